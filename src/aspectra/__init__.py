@@ -1,0 +1,47 @@
+"""Aspectra: what customers praise and complain about."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from aspectra.errors import AspectraError
+from aspectra.monitor import Monitor
+from aspectra.opinions import Analysis, Opinion, Polarity, Span
+
+if TYPE_CHECKING:
+    from aspectra.analysis.analyzer import Analyzer
+    from aspectra.evaluation.api import evaluate
+    from aspectra.jobs.api import analyze_file
+    from aspectra.training.api import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Analysis",
+    "Analyzer",
+    "AspectraError",
+    "Monitor",
+    "Opinion",
+    "Polarity",
+    "Span",
+    "analyze_file",
+    "evaluate",
+    "train",
+]
+
+# Imported on first use, so that importing the package costs nothing.
+_HOMES = {
+    "Analyzer": "aspectra.analysis.analyzer",
+    "analyze_file": "aspectra.jobs.api",
+    "evaluate": "aspectra.evaluation.api",
+    "train": "aspectra.training.api",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'aspectra' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from aspectra.cli.main import main
+
+main()

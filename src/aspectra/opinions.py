@@ -1,0 +1,117 @@
+"""The one record for labels and predictions.
+
+Offsets count code points in the text exactly as the user gave it, end exclusive, so
+``text[span.start:span.end] == span.text``.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+
+class Polarity(StrEnum):
+    """How the writer feels. The order is the order of every model's classes."""
+
+    NEGATIVE = "negative"
+    NEUTRAL = "neutral"
+    POSITIVE = "positive"
+
+
+POLARITIES = tuple(Polarity)
+
+
+class Layer(StrEnum):
+    """What an example labels in full, so that the absence of a label means "not there"."""
+
+    TERMS = "terms"
+    CATEGORIES = "categories"
+    EXPRESSIONS = "expressions"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of a text."""
+
+    text: str
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> Self:
+        return cls(text[start:end], start, end)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"text": self.text, "start": self.start, "end": self.end}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Opinion:
+    """A polarity about an aspect in the text, a category, or both."""
+
+    aspect: Span | None = None
+    category: str | None = None
+    polarity: Polarity
+    confidence: float = 1.0
+    sentence: Span | None = None
+    expression: Span | None = None
+    # Part of the results format; no model fills these two.
+    entity: None = None
+    explanation: None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "aspect": self.aspect and self.aspect.to_dict(),
+            "category": self.category,
+            "polarity": self.polarity.value,
+            "confidence": self.confidence,
+            "sentence": self.sentence and self.sentence.to_dict(),
+            "expression": self.expression and self.expression.to_dict(),
+            "entity": self.entity,
+            "explanation": self.explanation,
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`, for trusted data. Labels go through `aspectra.corpora`."""
+
+        def span(key: str) -> Span | None:
+            return Span(**data[key]) if data[key] else None
+
+        return cls(
+            aspect=span("aspect"),
+            category=data["category"],
+            polarity=Polarity(data["polarity"]),
+            confidence=data["confidence"],
+            sentence=span("sentence"),
+            expression=span("expression"),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """What a model found in one text."""
+
+    text: str
+    opinions: tuple[Opinion, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "warnings": list(self.warnings),
+            "opinions": [opinion.to_dict() for opinion in self.opinions],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A labelled text.
+
+    `unrated` holds terms that have no usable polarity, such as SemEval's "conflict". They teach
+    the tagger and are left out of every score.
+    """
+
+    text: str
+    opinions: tuple[Opinion, ...]
+    layers: frozenset[Layer]
+    unrated: tuple[Span, ...] = ()
