@@ -1,0 +1,1 @@
+"""Markup, sentences, tokens and windows. Everything here keeps offsets into the original."""

@@ -1,0 +1,146 @@
+"""Turn a text into passages: the sentences, or windows of them, that the encoder reads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from aspectra.opinions import Span
+from aspectra.text.markup import Cleaned, clean
+from aspectra.text.sentences import split_sentences
+from aspectra.text.windows import cut_windows
+from aspectra.text.words import is_word_character
+
+_CLAUSE_ENDS = frozenset(",;:.!?")
+
+
+class Word(NamedTuple):
+    """A word or a symbol: `ids[first:stop]` of its passage, `start:end` of the original text."""
+
+    first: int
+    stop: int
+    start: int
+    end: int
+    is_symbol: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """What one encoder pass reads. It answers for the terms that start in `owned`."""
+
+    sentence: Span
+    ids: tuple[int, ...]
+    words: tuple[Word, ...]
+    owned: range
+
+    def words_in(self, start: int, end: int) -> range:
+        """Which of `words` overlap a stretch of the original text."""
+        inside = [i for i, word in enumerate(self.words) if word.start < end and start < word.end]
+        return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+    def tokens_of(self, words: range) -> range:
+        return range(self.words[words[0]].first, self.words[words[-1]].stop)
+
+
+class _Token(NamedTuple):
+    id: int
+    start: int
+    end: int
+    starts_word: bool
+
+
+class Segmenter:
+    """Cleans, splits, tokenises and windows text in the same way for training and analysis."""
+
+    def __init__(self, tokenizer_json: str, *, max_tokens: int) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        # A review that spells out "[SEP]" means the letters.
+        self._tokenizer.encode_special_tokens = True
+        probe = self._tokenizer.encode("a")
+        body = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
+        self._opening = tuple(probe.ids[: body[0]])
+        self._closing = tuple(probe.ids[body[-1] + 1 :])
+        self._limit = max_tokens - len(self._opening) - len(self._closing)
+
+    def passages(self, text: str, *, unbroken: Sequence[tuple[int, int]] = ()) -> list[Passage]:
+        """The passages of a text. No sentence ends inside one of the `unbroken` stretches."""
+        cleaned = clean(text)
+        protected = [cleaned.from_original(start, end) for start, end in unbroken]
+        return [
+            passage
+            for start, end in split_sentences(cleaned.text, unbroken=protected)
+            for passage in self._windows(text, cleaned, start, end)
+        ]
+
+    def ids(self, phrase: str) -> tuple[int, ...]:
+        """The tokens of a short phrase; `fits` says whether the encoder can take them."""
+        return tuple(self._tokenizer.encode(clean(phrase).text).ids)
+
+    def fits(self, ids: Sequence[int]) -> bool:
+        return len(ids) <= self._limit + len(self._opening) + len(self._closing)
+
+    def _windows(self, text: str, cleaned: Cleaned, start: int, end: int) -> Iterator[Passage]:
+        tokens = self._tokens(cleaned.text, start, end)
+        if not tokens:
+            return
+        sentence = Span.of(text, *cleaned.to_original(start, end))
+        quality = [
+            token.starts_word * (1 + (cleaned.text[before.end - 1] in _CLAUSE_ENDS))
+            for before, token in zip([tokens[0], *tokens], tokens, strict=False)
+        ]
+        for window in cut_windows(quality, self._limit):
+            part = tokens[window.start : window.stop]
+            owned = range(
+                cleaned.starts[tokens[window.own_start].start],
+                cleaned.starts[tokens[window.own_stop].start]
+                if window.own_stop < len(tokens)
+                else sentence.end,
+            )
+            ids = (*self._opening, *(token.id for token in part), *self._closing)
+            yield Passage(sentence, ids, self._words(part, cleaned), owned)
+
+    def _tokens(self, text: str, start: int, end: int) -> list[_Token]:
+        encoding = self._tokenizer.encode(
+            text[start:end].replace("\n", " "), add_special_tokens=False
+        )
+        tokens: list[_Token] = []
+        last_word = None
+        for token_id, (left, right), word in zip(
+            encoding.ids, encoding.offsets, encoding.word_ids, strict=True
+        ):
+            left, right = start + left, start + right
+            # Some tokenizers count the space before a word as part of it, or as a token.
+            while left < right and text[left].isspace():
+                left += 1
+            if left == right:
+                left = min(left, end - 1)
+                right = left + 1
+            # Others drop a combining accent from the token that it belongs to.
+            while right < end and not text[right].isalnum() and is_word_character(text[right]):
+                right += 1
+            joined = bool(tokens) and (
+                left < tokens[-1].end
+                or (
+                    word == last_word
+                    and is_word_character(text[left])
+                    and is_word_character(text[left - 1])
+                )
+            )
+            tokens.append(_Token(token_id, left, right, not joined))
+            last_word = word
+        return tokens
+
+    def _words(self, tokens: Sequence[_Token], cleaned: Cleaned) -> tuple[Word, ...]:
+        firsts = [i for i, token in enumerate(tokens) if token.starts_word or i == 0]
+        shift = len(self._opening)
+        words = []
+        for first, stop in zip(firsts, [*firsts[1:], len(tokens)], strict=True):
+            start, end = tokens[first].start, tokens[stop - 1].end
+            is_symbol = not any(map(str.isalnum, cleaned.text[start:end]))
+            words.append(
+                Word(first + shift, stop + shift, *cleaned.to_original(start, end), is_symbol)
+            )
+        return tuple(words)
