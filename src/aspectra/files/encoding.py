@@ -1,0 +1,66 @@
+"""Which encoding a text file is in. The whole file is looked at: its one odd byte may come last."""
+
+import codecs
+import re
+from typing import IO
+
+# Decodes a byte that the file's encoding rejects as Windows does, so that nothing is lost.
+STRAY_BYTES = "aspectra-stray-bytes"
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_CHUNK = 1 << 20
+_SAMPLE = 1 << 16
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+
+
+def detect_encoding(stream: IO[bytes]) -> str:
+    head = stream.read(4096)
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) // 8 >= 4 * min(even, odd):
+        return "utf-16-be" if even > odd else "utf-16-le"
+
+    stream.seek(0)
+    sample = bytearray()
+    # Whole lines, so that no character is cut. UTF-8 anywhere in the file settles it.
+    while chunk := stream.read(_CHUNK) + stream.readline(_CHUNK):
+        if not chunk.isascii() and len(sample) < _SAMPLE:
+            sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+        if len(sample) >= _SAMPLE:
+            break
+    return _encoding_of(bytes(sample[: 4 * _SAMPLE]))
+
+
+def _encoding_of(lines: bytes) -> str:
+    runs = _NOT_ASCII.findall(lines)
+    valid = sum(run.decode("utf-8", "ignore").encode() == run for run in runs)
+    if 5 * valid >= len(runs):
+        return "utf-8"
+    # Western text has single accents and quotes among ASCII letters, which is too little for a
+    # detector: it would pick any of a dozen code pages.
+    if sum(map(len, runs)) < len(lines) / 4:
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(lines).best()
+    return best.encoding if best else "cp1252"
+
+
+def _decode_stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    stray = error.object[error.start : error.end]
+    if error.encoding.startswith(("utf-16", "utf-32")):
+        return "\ufffd", error.end
+    return "".join(bytes([b]).decode("cp1252", "ignore") or chr(b) for b in stray), error.end
+
+
+codecs.register_error(STRAY_BYTES, _decode_stray_bytes)

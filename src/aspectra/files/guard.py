@@ -1,0 +1,24 @@
+"""Keep users' text from being run as a formula when a spreadsheet opens our CSV."""
+
+import re
+from collections.abc import Sequence
+
+# Leading apostrophes are guarded as well, so that removing one is always right.
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]++(?:[.,][0-9]++)?(?:[eE][+-]?[0-9]++)?")
+_OWN_COLUMNS = frozenset(["row", "text_column", "text", "aspect_start", "polarity", "confidence"])
+
+
+def guard(cell: str, *, may_be_number: bool) -> str:
+    if _FORMULA.match(cell) and not (may_be_number and _NEGATIVE_NUMBER.fullmatch(cell)):
+        return f"'{cell}"
+    return cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def is_own_header(columns: Sequence[str]) -> bool:
+    """Whether Aspectra wrote this table. Other files' apostrophes are the user's text."""
+    return _OWN_COLUMNS.issubset(columns)

@@ -1,0 +1,97 @@
+"""Open any table that users have. The content decides the format, not the file's name."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aspectra.errors import InputError
+from aspectra.files import names
+from aspectra.files.delimited import delimited_table
+from aspectra.files.json_records import is_json, json_table
+from aspectra.files.parquet import is_parquet, parquet_table
+from aspectra.files.source import Source
+from aspectra.files.survey import SAMPLE_SIZE, survey
+from aspectra.files.table import Table
+from aspectra.files.text_column import likely_text_columns
+from aspectra.files.workbooks import Workbook, is_workbook
+from aspectra.files.xml_records import is_xml, xml_table
+
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF file",
+    b"{\\rtf": "an RTF document",
+    b"BZh91AY": "a bzip2 archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a zstd archive",
+    b"\x1f\x8b": "gzipped twice",
+}
+
+
+def open_table(source: Source, *, sheet: str | None = None, wanted: Sequence[str] = ()) -> Table:
+    """`wanted` holds the column names that the user gave, which help to find the header."""
+    if is_workbook(source):
+        return _sheet_table(source, sheet, wanted)
+    if sheet is not None:
+        raise InputError(f"{source.name} is not a workbook, so it has no sheets. Drop --sheet.")
+    if is_parquet(source):
+        return parquet_table(source)
+    _refuse_binary(source)
+    if is_json(source):
+        table = json_table(source, wanted)
+    elif is_xml(source):
+        table = xml_table(source)
+    else:
+        table = delimited_table(source, wanted)
+    if source.encoding.startswith("utf"):
+        return table
+    note = f"Read the text as {source.encoding}. If accents look wrong, give --encoding."
+    return replace(table, notes=[note, *table.notes])
+
+
+def _refuse_binary(source: Source) -> None:
+    start = source.head(8)
+    kind = next((kind for magic, kind in _OTHER_FORMATS.items() if start.startswith(magic)), None)
+    text = "" if kind else source.text_head(4096)
+    if kind or sum(c < " " and c not in "\t\n\r\f\x1b" for c in text) > 4 + len(text) / 20:
+        raise InputError(
+            f"{source.name} is {kind or 'neither text nor a workbook'}. Aspectra reads CSV, TSV, "
+            "XLSX, XLS, ODS, JSON, JSON Lines, XML, Parquet and plain text, gzipped or not."
+        )
+
+
+def _sheet_table(source: Source, sheet: str | None, wanted: Sequence[str]) -> Table:
+    book = Workbook(source)
+    if sheet is not None:
+        return book.table(book.find_sheet(sheet), wanted)
+    if not book.sheets:
+        raise InputError(f"{source.name} has no sheet of cells.")
+    if len(book.sheets) == 1:
+        return book.table(book.sheets[0], wanted)
+    ranks = {name: _rank(book.table(name, wanted), wanted) for name in book.visible}
+    chosen = max(ranks, key=ranks.__getitem__)
+    standing, size = ranks[chosen]
+    # Without a name to go by, a cover page or a list of notes is told by how little it holds.
+    rivals = [n for n, (s, z) in ranks.items() if s == standing > 0 and (s > 1 or 4 * z > size)]
+    if len(rivals) > 1:
+        raise InputError(
+            f"Several sheets of {source.name} could hold the reviews: "
+            f"{', '.join(map(repr, rivals))}. Name one with --sheet."
+        )
+    table = book.table(chosen, wanted)
+    others = ", ".join(repr(name) for name in book.sheets if name != chosen)
+    return replace(table, notes=[f"Read the sheet '{chosen}', and not {others}.", *table.notes])
+
+
+def _rank(table: Table, wanted: Sequence[str]) -> tuple[int, int]:
+    """How surely a sheet has a column of reviews, and how much text that has."""
+    found = survey(table, SAMPLE_SIZE)
+    asked = [c for c in found.columns if names.fold(c) in map(names.fold, wanted)]
+    columns = asked or likely_text_columns(found)[0]
+    size = sum(found.columns[c].characters for c in columns if c in found.columns)
+    if not size:
+        return 0, 0
+    if asked or {"text_column", "aspect_start"} <= found.columns.keys():
+        return 3, size
+    # A sheet of one unnamed column gets the name "text" from us.
+    named = list(found.columns) != ["text"] and any(
+        (names.STRONG | names.WEAK) & set(names.name_words(column)) for column in columns
+    )
+    return 1 + named, size

@@ -1,0 +1,141 @@
+"""Which column holds the reviews, by its name and by what is in it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from aspectra.errors import InputError, did_you_mean
+from aspectra.files import names
+from aspectra.files.guard import is_own_header
+from aspectra.files.survey import Profile, Survey
+
+_ADDRESS = re.compile(r"\S*(?:://|@|www\.)\S*")
+# A word of two letters or more, or about a word's worth of a script without spaces.
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<![\w-])[^\W\d_\u0e00-\u0eff\u3040-\u9fff]{2,}+"
+)
+_PROSE_WORDS = 2.5
+# One column is plainly the review when its cells are this many times as long as the next's.
+_DOMINANCE = 3
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    column: str
+    words: frozenset[str]
+    asks: bool
+    length: float  # mean words in a filled cell
+    varied: bool
+
+    @property
+    def is_prose(self) -> bool:
+        return self.length >= _PROSE_WORDS and self.varied
+
+    @property
+    def is_named(self) -> bool:
+        return not self.asks and bool(self.words & (names.STRONG | names.WEAK))
+
+    @property
+    def is_something_else(self) -> bool:
+        if self.asks:
+            return False
+        # "response" is a survey's answer, but "response_text" beside a review is the reply.
+        reply = "response" in self.words and len(self.words - {"open", "ended", "customer"}) > 1
+        reply &= not self.words & {"survey", "user"}
+        subject = bool(self.words & names.SUBJECTS) and not self.is_named
+        return reply or subject or bool(self.words & (names.OTHER | names.TITLES))
+
+
+def find_column(survey: Survey, wanted: str) -> str:
+    """The column that the user named: exactly, or else in any letter case or by its caption."""
+    if wanted in survey.columns:
+        return wanted
+    found = [name for name in survey.columns if names.fold(name) == names.fold(wanted)]
+    captions = survey.table.captions
+    found = found or [c for c in captions if names.fold(captions[c]) == names.fold(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"'{wanted}' fits several columns. Name one of: {_quoted(found)}.")
+    raise InputError(
+        f"{survey.table.name} has no column '{wanted}'.{did_you_mean(wanted, survey.columns)} "
+        f"Its columns are: {_quoted(list(survey.columns))}."
+    )
+
+
+def choose_text_column(survey: Survey, *, besides: str | None = None) -> tuple[str, list[str]]:
+    """The reviews' column, and the other columns of prose that are left unread."""
+    likely, prose = likely_text_columns(survey, besides=besides)
+    if len(likely) == 1:
+        return likely[0], [column for column in prose if column != likely[0]]
+    name, captions = survey.table.name, survey.table.captions
+    if likely:
+        shown = ", ".join(f"'{c}'" + (f" ({captions[c]})" if c in captions else "") for c in likely)
+        raise InputError(
+            f"Several columns of {name} could be the reviews: {shown}. Name one with "
+            "--text-column, or repeat that flag to analyse several."
+        )
+    problem = f" {survey.first_error}" if survey.first_error else ""
+    raise InputError(
+        f"No column of {name} looks like reviews.{problem} Name one with --text-column. "
+        f"Its columns are: {_quoted(list(survey.columns))}."
+    )
+
+
+def likely_text_columns(
+    survey: Survey, *, besides: str | None = None
+) -> tuple[list[str], list[str]]:
+    """The columns that are equally likely to be the reviews, and all that hold prose."""
+    columns = {
+        name: p for name, p in survey.columns.items() if name not in (besides, "unread_line")
+    }
+    if is_own_header(list(columns)) or {"text", "opinions"} <= columns.keys():
+        return ["text"], []
+    if len(columns) <= 1 and (columns or not survey.first_error):
+        return list(columns) or ["text"], []
+    every = [_candidate(n, survey.table.captions.get(n, ""), p) for n, p in columns.items()]
+    open_ = [each for each in every if not each.is_something_else]
+    prose = [each for each in open_ if each.is_prose]
+    named = [each for each in open_ if each.is_named and each.length >= 0.5]
+    named_prose = [each for each in named if each.length >= _PROSE_WORDS]
+    strong = [each for each in named if each.words & names.STRONG]
+    # A survey's questions are as likely as its closing "comments".
+    questions = [each for each in prose if each.asks]
+    tiers = (
+        strong and (named_prose or strong),
+        named_prose and [*named_prose, *questions],
+        questions and prose,
+        [each for each in named if each.varied] if not questions else [],
+        prose,
+        named,
+        [each for each in open_ if each.is_named and not columns[each.column].sample],
+        [each for each in open_ if each.length >= 1.5],
+        [each for each in every if each.is_prose and each.words & names.TITLES],
+    )
+    best = next(filter(None, tiers), [])
+    if len(best) > 1 and not any(each.asks or each.words & _SIDES for each in best):
+        longest = max(each.length for each in best)
+        best = [each for each in best if each.length * _DOMINANCE > longest or not longest]
+    return [each.column for each in best], [each.column for each in prose]
+
+
+# Halves of one review: neither is the review, however short the other is.
+_SIDES = frozenset(["positive", "negative", "good", "bad"])
+
+
+def _candidate(column: str, caption: str, profile: Profile) -> _Candidate:
+    sample = profile.sample
+    counts = [0 if _ADDRESS.fullmatch(t) else len(_WORD.findall(t)) for t in sample]
+    return _Candidate(
+        column,
+        frozenset(names.name_words(column)),
+        asks=names.is_question(column) or names.is_question(caption),
+        length=fmean(counts) if counts else 0.0,
+        varied=len(sample) < 8 or len(set(sample)) > len(sample) / 4,
+    )
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    shown = ", ".join(f"'{column[:80]}'" for column in columns[:40])
+    return shown + (", ..." if len(columns) > 40 else "") or "none"

@@ -1,0 +1,1 @@
+"""The one aggregation behind the terminal summary and the workbook."""

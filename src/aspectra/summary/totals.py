@@ -1,0 +1,126 @@
+"""Running totals of a job. Their size depends on the vocabulary, not on the number of texts."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from aspectra.opinions import Analysis, Opinion, Polarity
+
+# What people and programs write in place of an answer.
+_NO_ANSWER = re.compile(r"\s*+(?:#?n/?a|nan|null|none|nil|-+|\\n)?\s*+", re.IGNORECASE)
+_LISTED_FAILURES = 20
+_QUOTE_LENGTHS = range(25, 111)
+
+
+def is_blank(text: str) -> bool:
+    return _NO_ANSWER.fullmatch(text) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How many texts hold each polarity about one category or aspect."""
+
+    name: str
+    label: str
+    negative: int
+    neutral: int
+    positive: int
+
+    @property
+    def total(self) -> int:
+        return self.negative + self.neutral + self.positive
+
+
+def _counters() -> dict[Polarity, Counter[str]]:
+    return {polarity: Counter() for polarity in Polarity}
+
+
+@dataclass
+class Summary:
+    """What a job read and found.
+
+    A record has one text for each text column, and each text is blank, failed or analysed. With
+    `duplicates_dropped`, a repeated text counts only as a duplicate.
+    """
+
+    model: str
+    scheme: str | None
+    columns: tuple[str, ...]
+    labels: Mapping[str, str] = field(repr=False)
+    duplicates_dropped: bool = False
+    records: int = 0
+    analysed: int = 0
+    blank: int = 0
+    failed: int = 0
+    duplicates: int = 0
+    opinions: int = 0
+    failed_rows: list[int] = field(default_factory=list)  # the first twenty
+    _categories: dict[Polarity, Counter[str]] = field(default_factory=_counters, repr=False)
+    _aspects: dict[Polarity, Counter[str]] = field(default_factory=_counters, repr=False)
+    _quotes: dict[tuple[str, Polarity], Opinion] = field(default_factory=dict, repr=False)
+
+    def add(self, row: int, analysis: Analysis, *, failed: bool, duplicate: bool) -> None:
+        self.records = row
+        self.duplicates += duplicate
+        if failed:
+            self.failed += 1
+            if len(self.failed_rows) < _LISTED_FAILURES and row not in self.failed_rows:
+                self.failed_rows.append(row)
+        elif is_blank(analysis.text):
+            self.blank += 1
+        elif not (duplicate and self.duplicates_dropped):
+            self._count(analysis.opinions)
+
+    def categories(self) -> list[Tally]:
+        """The most mentioned first."""
+        return _tallies(self._categories, self.labels)
+
+    def aspects(self) -> list[Tally]:
+        """The most mentioned first, in lower case."""
+        return _tallies(self._aspects, {})
+
+    def quote(self, category: str, polarity: Polarity) -> str | None:
+        """A short sentence in which the model is surest of this opinion."""
+        opinion = self._quotes.get((category, polarity))
+        return opinion.sentence.text if opinion and opinion.sentence else None
+
+    def facts(self) -> list[tuple[str, int | str]]:
+        dropped = " (left out of the totals)" if self.duplicates_dropped else ""
+        return [
+            ("Records", self.records),
+            ("Texts analysed", self.analysed),
+            ("Blank texts", self.blank),
+            ("Failed texts", self.failed),
+            (f"Duplicate texts{dropped}", self.duplicates),
+            ("Opinions", self.opinions),
+            ("Text column", ", ".join(self.columns)),
+            ("Scheme", self.scheme or "none"),
+            ("Model", self.model),
+        ]
+
+    def _count(self, opinions: tuple[Opinion, ...]) -> None:
+        self.analysed += 1
+        self.opinions += len(opinions)
+        for polarity in Polarity:
+            held = [opinion for opinion in opinions if opinion.polarity is polarity]
+            self._categories[polarity].update({o.category for o in held if o.category})
+            self._aspects[polarity].update(
+                {" ".join(o.aspect.text.lower().split()) for o in held if o.aspect}
+            )
+        for opinion in opinions:
+            if opinion.category:
+                key = (opinion.category, opinion.polarity)
+                self._quotes[key] = max(self._quotes.get(key, opinion), opinion, key=_quotability)
+
+
+def _quotability(opinion: Opinion) -> tuple[bool, float]:
+    return bool(
+        opinion.sentence and len(opinion.sentence.text) in _QUOTE_LENGTHS
+    ), opinion.confidence
+
+
+def _tallies(counts: Mapping[Polarity, Counter[str]], labels: Mapping[str, str]) -> list[Tally]:
+    names = set[str]().union(*counts.values())
+    tallies = [Tally(n, labels.get(n, n), *(counts[p][n] for p in Polarity)) for n in names]
+    return sorted(tallies, key=lambda tally: (-tally.total, tally.name))
