@@ -1,0 +1,1 @@
+"""Labelled formats, and the named benchmarks."""

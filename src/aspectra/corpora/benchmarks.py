@@ -1,0 +1,112 @@
+"""Named benchmarks: downloaded once from a pinned commit and checked, or read from a folder."""
+
+import hashlib
+import http.client
+import os
+import tempfile
+import tomllib
+import urllib.parse
+import urllib.request
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+from aspectra.corpora.formats import read_labelled
+from aspectra.errors import InputError, did_you_mean
+from aspectra.files.source import StrPath
+from aspectra.opinions import Example
+
+DOWNLOAD_ROOT = "https://raw.githubusercontent.com"
+_TIMEOUT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    labelled_by: str
+    licence: str
+    repository: str
+    commit: str
+    splits: dict[str, dict[str, str]]
+
+    def fetch(self, split: str) -> Path:
+        """A checked local copy of one split."""
+        if split not in self.splits:
+            raise InputError(f"{self.name} has no '{split}' split, only {', '.join(self.splits)}.")
+        pinned = self.splits[split]
+        if folder := os.environ.get("ASPECTRA_DATA"):
+            path = Path(folder, pinned["file"])
+            if not path.is_file():
+                raise InputError(
+                    f"ASPECTRA_DATA is set, but {path} is missing. Put the file there, "
+                    "or unset ASPECTRA_DATA to download it."
+                )
+            _check(path.read_bytes(), pinned["sha256"], str(path))
+            return path
+        path = _cache_folder() / pinned["file"]
+        if not path.is_file() or _sha256(path.read_bytes()) != pinned["sha256"]:
+            address = f"{DOWNLOAD_ROOT}/{self.repository}/{self.commit}/"
+            _download(address + urllib.parse.quote(pinned["path"]), pinned["sha256"], path)
+        return path
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Examples, and where they came from. `benchmark` is None for the user's own file."""
+
+    name: str
+    examples: list[Example]
+    benchmark: Benchmark | None = None
+
+
+@cache
+def benchmarks() -> dict[str, Benchmark]:
+    table = tomllib.loads(resources.files(__package__).joinpath("benchmarks.toml").read_text())
+    return {name: Benchmark(name=name, **entry) for name, entry in table.items()}
+
+
+def load_corpus(labels: StrPath, *, split: str) -> Corpus:
+    """Read a file, or a benchmark as NAME or NAME:SPLIT. `split` serves a bare name."""
+    name, _, stated = str(labels).partition(":")
+    if name in benchmarks() and not Path(labels).is_file():
+        benchmark = benchmarks()[name]
+        return Corpus(str(labels), read_labelled(benchmark.fetch(stated or split)), benchmark)
+    if labels != "-" and not Path(labels).exists():
+        raise InputError(
+            f"'{labels}' is neither a file nor a benchmark.{did_you_mean(name, benchmarks())} "
+            f"The benchmarks are: {', '.join(benchmarks())}."
+        )
+    return Corpus(Path(labels).name, read_labelled(labels))
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "aspectra", "data")
+
+
+def _download(address: str, sha256: str, path: Path) -> None:
+    try:
+        with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as reply:
+            content = reply.read()
+        _check(content, sha256, address)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+            partial.write(content)
+        os.replace(partial.name, path)
+    except (OSError, http.client.HTTPException) as error:
+        raise InputError(
+            f"Cannot download {address} to {path}: {error}. Check the connection, or set "
+            "ASPECTRA_DATA to a folder that holds the benchmarks."
+        ) from None
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _check(content: bytes, sha256: str, origin: str) -> None:
+    if _sha256(content) != sha256:
+        raise InputError(
+            f"{origin} does not have the benchmark's SHA-256 checksum ({sha256}), so its scores "
+            "would not be comparable. Replace it with the original."
+        )

@@ -1,0 +1,50 @@
+"""Read a labelled file of any known format. The content decides, not the file's name."""
+
+import re
+from collections.abc import Iterable
+
+from aspectra.corpora.lines import PLACEHOLDER, read_hier_gcn_tsv, read_three_line
+from aspectra.corpora.quads import read_quad_lines
+from aspectra.corpora.records import read_records
+from aspectra.corpora.semeval import read_semeval
+from aspectra.corpora.spreadsheet import read_spreadsheet
+from aspectra.errors import InputError
+from aspectra.files.lines import read_lines
+from aspectra.files.parquet import is_parquet
+from aspectra.files.reading import open_table
+from aspectra.files.source import Source, StrPath, open_source
+from aspectra.files.workbooks import is_workbook
+from aspectra.files.xml_records import is_xml
+from aspectra.opinions import Example
+
+_HIER_GCN_LINE = re.compile(r"\t[^\t]+#(?:-1|0|1)\s*$")
+_LABEL_LISTS = frozenset(["opinions", "quadruples", "targets"])
+
+
+def read_labelled(file: StrPath) -> list[Example]:
+    with open_source(file) as source:
+        examples = list(_read(source))
+    if not any(example.opinions for example in examples):
+        raise InputError(f"{source.name} has no labels. The formats are in docs/training.md.")
+    return examples
+
+
+def _read(source: Source) -> Iterable[Example]:
+    if not is_workbook(source) and not is_parquet(source):
+        if is_xml(source):
+            return read_semeval(source)
+        head = re.split("[\r\n]+", source.text_head(1 << 16).strip())[:20]
+        if "####[" in head[0]:
+            return read_quad_lines(source.name, read_lines(source))
+        if any(map(_HIER_GCN_LINE.search, head)):
+            return read_hier_gcn_tsv(source.name, read_lines(source))
+        if PLACEHOLDER in head[0] and not head[0].startswith('{"'):
+            return read_three_line(source.name, read_lines(source))
+    records = []
+    for row, record in enumerate(open_table(source, wanted=["polarity"]).read(), 1):
+        if record.error:
+            raise InputError(f"{source.name}, record {row}: {record.error}")
+        records.append((row, record.values))
+    if any(_LABEL_LISTS & values.keys() for _, values in records):
+        return read_records(source.name, records)
+    return read_spreadsheet(source.name, records) if records else []

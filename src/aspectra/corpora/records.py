@@ -1,0 +1,104 @@
+"""Labelled records: Aspectra's own results, corrected or not, and the corpora that come as JSON."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from aspectra.corpora.labels import checked_span, first_occurrence, parse_polarity, reading
+from aspectra.corpora.quads import memd_example
+from aspectra.opinions import Example, Layer, Opinion, Span
+
+
+def read_records(name: str, records: Sequence[tuple[int, Mapping[str, Any]]]) -> Iterator[Example]:
+    """Examples from (row, record) pairs. A record may say which `layers` it labels."""
+    examples = []
+    for row, record in records:
+        if record.get("error"):  # a text that was never analysed is not one without opinions
+            continue
+        with reading(name, f"record {row}"):
+            if "quadruples" in record:
+                examples.append((True, memd_example(dict(record))))
+            elif "targets" in record:
+                examples.append((True, _targets_example(record)))
+            else:
+                examples.append((record.get("layers") is not None, _own_example(record)))
+    layers = layers_in([o for _, example in examples for o in example.opinions])
+    for stated, example in examples:
+        yield example if stated else replace(example, layers=layers)
+
+
+def layers_in(opinions: Sequence[Opinion]) -> frozenset[Layer]:
+    """The layers that a file labels, judged by what any of its opinions has."""
+    used = {
+        Layer.TERMS: any(opinion.aspect for opinion in opinions),
+        Layer.CATEGORIES: any(opinion.category for opinion in opinions),
+        Layer.EXPRESSIONS: any(opinion.expression for opinion in opinions),
+    }
+    return frozenset(layer for layer in used if used[layer])
+
+
+def parse_opinion(text: str, label: Mapping[str, Any]) -> Opinion | Span | None:
+    """An opinion; or, when its polarity is "conflict", only its term."""
+    aspect = _span(text, label.get("aspect"))
+    category = label.get("category")
+    if category is not None and not isinstance(category, str):
+        raise TypeError(f"a category is a name, not {category!r}")
+    polarity = parse_polarity(label["polarity"])
+    if polarity is None:
+        return aspect
+    category = (category or "").strip() or None
+    if aspect is None and category is None:
+        raise ValueError("an opinion needs an aspect or a category")
+    return Opinion(
+        aspect=aspect,
+        category=category,
+        polarity=polarity,
+        sentence=_span(text, label.get("sentence")),
+        expression=_span(text, label.get("expression")),
+    )
+
+
+def build_example(
+    text: str, labels: Sequence[Opinion | Span | None], layers: frozenset[Layer]
+) -> Example:
+    return Example(
+        text,
+        tuple(label for label in labels if isinstance(label, Opinion)),
+        layers,
+        tuple(label for label in labels if isinstance(label, Span)),
+    )
+
+
+def _own_example(record: Mapping[str, Any]) -> Example:
+    text, labels = record["text"], record["opinions"]
+    if not isinstance(text, str):
+        raise TypeError("'text' must be a string")
+    if not isinstance(labels, list) or not all(isinstance(label, dict) for label in labels):
+        raise TypeError("'opinions' must be a list of objects")
+    layers = frozenset(map(Layer, record.get("layers") or ()))
+    return build_example(text, [parse_opinion(text, label) for label in labels], layers)
+
+
+def _targets_example(record: Mapping[str, Any]) -> Example:
+    """A record of TSA-MD."""
+    text = record["text"]
+    labels = [
+        {
+            "aspect": {"start": each["location"]["begin"], "end": each["location"]["end"]},
+            "polarity": each["sentiment"],
+        }
+        for each in record["targets"]
+    ]
+    return build_example(text, [parse_opinion(text, x) for x in labels], frozenset([Layer.TERMS]))
+
+
+def _span(text: str, value: Any) -> Span | None:
+    if not value:
+        return None
+    if isinstance(value, str):
+        value = {"text": value}
+    if value.get("start") is not None:
+        return checked_span(text, value.get("text"), int(value["start"]), int(value["end"]))
+    if span := first_occurrence(text, value["text"]):
+        return span
+    raise ValueError(f"the text does not contain {value['text']!r}")
