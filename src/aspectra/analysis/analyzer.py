@@ -1,0 +1,74 @@
+"""The library's front door."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Self
+
+from aspectra.analysis.aspects import Aspect
+from aspectra.analysis.folder import load_model
+from aspectra.analysis.pipeline import Pipeline, Request, worker_count
+from aspectra.analysis.schemes import Categories, resolve_scheme
+from aspectra.errors import InputError
+from aspectra.files.source import StrPath
+from aspectra.opinions import Analysis
+
+
+class Analyzer:
+    """Finds opinions in texts. Make one with `Analyzer.load`; threads can share it."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    @classmethod
+    def load(
+        cls,
+        model: StrPath | None = None,
+        *,
+        categories: Categories = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Open the bundled model, or a model folder.
+
+        `categories` is a scheme's name, a list of your own categories, a mapping of them to
+        descriptions, or a file of them. `threads` defaults to every core.
+        """
+        loaded = load_model(model)
+        return cls(Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads)))
+
+    def with_categories(self, categories: Categories) -> Self:
+        """An analyzer for other categories, which shares this one's model."""
+        scheme = resolve_scheme(self._pipeline.model, categories)
+        return type(self)(replace(self._pipeline, scheme=scheme))
+
+    @property
+    def categories(self) -> dict[str, str]:
+        """The names of the categories in use, each with a label for people to read."""
+        return self._pipeline.labels
+
+    def analyze(self, text: str, *, explain: bool = False) -> Analysis:
+        """The opinions in one text, of any length."""
+        [analysis] = self.analyze_many([text], explain=explain)
+        return analysis
+
+    def analyze_many(self, texts: Iterable[str], *, explain: bool = False) -> Iterator[Analysis]:
+        """One analysis for each text, in order. It reads only a little ahead of its consumer."""
+        if isinstance(texts, str | bytes):
+            raise InputError("analyze_many takes several texts. For one, call analyze.")
+        self._pipeline.check_ability(classify=False, explain=explain)
+        return self._pipeline.analyses(map(Request, texts))
+
+    def classify(self, text: str, aspects: Iterable[Aspect]) -> Analysis:
+        """The polarity of aspects that you name, as strings or as (start, end) offsets.
+
+        A string stands for each of its whole-word occurrences, in any letter case. One that the
+        text lacks gives a warning and no opinion.
+        """
+        self._pipeline.check_ability(classify=True)
+        named = [aspects] if isinstance(aspects, str) else list(aspects)
+        [analysis] = self._pipeline.analyses([Request(text, named)])
+        return analysis
+
+    def __repr__(self) -> str:
+        return (
+            f"Analyzer(model={self._pipeline.model.name!r}, scheme={self._pipeline.scheme_name!r})"
+        )

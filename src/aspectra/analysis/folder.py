@@ -1,0 +1,135 @@
+"""Read and write a model folder. docs/model-folder.md describes the format."""
+
+import hashlib
+import io
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from aspectra.analysis.manifest import FORMAT, Manifest, describe_problems
+from aspectra.analysis.model import SIGNATURES, Model, Scheme
+from aspectra.analysis.sessions import OnnxRunner
+from aspectra.errors import ModelError
+from aspectra.files.source import StrPath
+from aspectra.text.passages import Segmenter
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+MANIFEST = "manifest.json"
+_TOKENIZER = "tokenizer.json"
+_SCHEMES = "schemes.npz"
+_CARD = "README.md"
+
+
+def load_model(location: StrPath | None = None) -> Model:
+    """Open a model folder, or the bundled model, checking every file against its checksum."""
+    bundled = location is None or (location == "bundled" and not Path(location).is_dir())
+    folder = BUNDLED if location is None or bundled else Path(location).expanduser()
+    remedy = "Install Aspectra again." if bundled else "Copy the folder again, or retrain."
+
+    def damaged(cause: str) -> ModelError:
+        return ModelError(f"The model in {folder} is damaged: {cause}. {remedy}")
+
+    def read(name: str) -> bytes:
+        try:
+            return (folder / name).read_bytes()
+        except OSError as error:
+            raise damaged(f"cannot read {name} ({error.strerror})") from None
+
+    def checked(name: str) -> bytes:
+        content = read(name)
+        if _sha256(content) != manifest.checksums.get(name):
+            raise damaged(f"{name} does not match its checksum")
+        return content
+
+    if not os.path.isdir(folder):
+        raise ModelError(f"There is no model folder {folder}. Check the path.")
+    if not os.path.exists(folder / MANIFEST):
+        raise ModelError(
+            f"{folder} has no {MANIFEST}, so it is not a model folder, or not all of one. "
+            "Name a folder that `aspectra train` wrote."
+        )
+    described = read(MANIFEST)
+    try:
+        manifest = _parse_manifest(described, folder)
+    except ValidationError as error:
+        raise damaged(f"{MANIFEST} is wrong ({describe_problems(error)})") from None
+    except (ValueError, RecursionError) as error:
+        raise damaged(f"{MANIFEST} cannot be read ({error})") from None
+
+    graphs = {name: checked(f"{name}.onnx") for name in manifest.graphs}
+    tokenizer, arrays = checked(_TOKENIZER), checked(_SCHEMES)
+    try:
+        runner = OnnxRunner(graphs)
+        segmenter = Segmenter(tokenizer.decode(), max_tokens=manifest.max_tokens)
+        schemes = _unpack_schemes(manifest, arrays)
+    except Exception as error:  # ONNX Runtime and tokenizers raise plain exceptions
+        raise damaged(f"it does not load ({error})") from None
+    name = f"{folder.resolve().name}@{_sha256(described)[:6]}"
+    return Model(name, manifest, segmenter, runner, schemes)
+
+
+def save_model(
+    folder: Path, model: Model, *, graphs: Mapping[str, bytes], tokenizer_json: str, card: str
+) -> None:
+    """Write a model. An older one in the folder is replaced only once all is on the disk."""
+    arrays = io.BytesIO()
+    np.savez_compressed(
+        arrays,
+        allow_pickle=False,
+        **{f"{name}.queries": scheme.queries for name, scheme in model.schemes.items()},
+        **{f"{name}.adjacency": scheme.adjacency for name, scheme in model.schemes.items()},
+    )
+    files = {f"{name}.onnx": content for name, content in graphs.items()}
+    files |= {_TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
+    checksums = {name: _sha256(content) for name, content in files.items()}
+    manifest = model.manifest.model_copy(update={"checksums": checksums})
+    files |= {_CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        for name, content in files.items():
+            Path(staging, name).write_bytes(content)
+        for name in files:
+            os.replace(Path(staging, name), folder / name)
+    for unused in SIGNATURES.keys() - graphs.keys():
+        (folder / f"{unused}.onnx").unlink(missing_ok=True)
+
+
+def _parse_manifest(content: bytes, folder: Path) -> Manifest:
+    data = json.loads(content)
+    version = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise ValueError("it states no format version")
+    if version > FORMAT:
+        raise ModelError(
+            f"The model in {folder} has format {version}, which is newer than this Aspectra "
+            f"reads ({FORMAT}). Upgrade Aspectra."
+        )
+    manifest = Manifest.model_validate(data)
+    needed = {"encoder", "categories"} if manifest.schemes else {"encoder"}
+    if not needed <= set(manifest.graphs) <= SIGNATURES.keys():
+        raise ValueError("it lists the wrong graphs")
+    return manifest
+
+
+def _unpack_schemes(manifest: Manifest, content: bytes) -> dict[str, Scheme]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        schemes = {
+            info.name: Scheme(
+                info, arrays[f"{info.name}.queries"], arrays[f"{info.name}.adjacency"]
+            )
+            for info in manifest.schemes
+        }
+    for name, scheme in schemes.items():
+        if len(scheme.queries) != len(scheme.info.categories):
+            raise ValueError(f"the scheme {name} lists other categories than it was trained on")
+    return schemes
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,63 @@
+"""A model, whichever engine runs its graphs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aspectra.analysis.manifest import Manifest, SchemeInfo
+from aspectra.text.passages import Segmenter
+
+Floats = NDArray[np.float32]
+
+# Each graph's inputs and outputs, with their variable axes. A model has the encoder and any of
+# the others. The shapes are in docs/model-folder.md.
+_STATES = {"states": {1: "tokens"}}
+_SPANS = {"spans": {0: "spans", 1: "tokens"}}
+_QUERIES = {"queries": {0: "categories"}}
+Axes = dict[str, dict[int, str]]
+SIGNATURES: dict[str, tuple[Axes, Axes]] = {
+    "encoder": ({"ids": {1: "tokens"}}, _STATES),
+    "tagger": (_STATES, {"tags": {1: "tokens"}}),
+    "polarity": (_STATES | _SPANS, {"polarity": {0: "spans"}}),
+    "match": (_STATES | _SPANS | _QUERIES, {"match": {0: "spans", 1: "categories"}}),
+    "categories": (
+        _STATES | _QUERIES | {"adjacency": {1: "categories", 2: "categories"}},
+        {"presence": {1: "categories"}, "polarity": {1: "categories"}},
+    ),
+    "describer": (_STATES, {"query": {}}),
+}
+
+
+class Runner(Protocol):
+    """Runs one of a model's graphs: ONNX Runtime in analysis, torch during training."""
+
+    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """A set of m categories, with their queries (m, q) and co-occurrence graphs (4, m, m)."""
+
+    info: SchemeInfo
+    queries: Floats
+    adjacency: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that analysis needs. `name` identifies the weights, as in "bundled@3f2a9c"."""
+
+    name: str
+    manifest: Manifest
+    segmenter: Segmenter
+    runner: Runner
+    schemes: Mapping[str, Scheme]
+
+    def has(self, graph: str) -> bool:
+        return graph in self.manifest.graphs
+
+    def encode(self, ids: tuple[int, ...]) -> Floats:
+        return self.runner.run("encoder", ids=np.array([ids], dtype=np.int64))[0]

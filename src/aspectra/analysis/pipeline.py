@@ -1,0 +1,190 @@
+"""Texts in, analyses out, in order, with a worker for each core.
+
+Every passage goes through the model alone. Dynamic int8 takes its scales from the whole input
+tensor, so in a padded batch a sentence's result would depend on its neighbours.
+"""
+
+import os
+import re
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from aspectra.analysis.aspects import Aspect, locate_aspects
+from aspectra.analysis.heads import Reading, read_passage
+from aspectra.analysis.merging import Merger
+from aspectra.analysis.model import Model, Scheme
+from aspectra.errors import InputError, ModelError
+from aspectra.opinions import Analysis
+from aspectra.text.passages import Passage
+
+MAX_CHARACTERS = 1_000_000
+# Enough queued passages to keep a worker busy while the caller handles a result.
+_QUEUED_PER_WORKER = 16
+# A row of dashes or a list's "1." says nothing that a model can read; "10/10" does.
+_READABLE = re.compile(r"[^\W\d_]|\d/\d")
+
+
+class Request(NamedTuple):
+    """A text, and the aspects to classify in it; None means find them."""
+
+    text: str
+    aspects: Sequence[Aspect] | None = None
+
+
+@dataclass
+class _Work:
+    """One request on its way. Each of `readings` returns the result for one passage."""
+
+    text: str = ""
+    named: list[tuple[int, int]] | None = None
+    warnings: list[str] = field(default_factory=list)
+    readings: list[Callable[[], Reading]] = field(default_factory=list)
+    error: Exception | None = None
+
+
+def worker_count(threads: int | None) -> int:
+    """The number asked for, or else that of the cores that this process may run on."""
+    if threads is None:
+        pinned = hasattr(os, "sched_getaffinity")
+        return len(os.sched_getaffinity(0)) if pinned else os.cpu_count() or 1
+    if not isinstance(threads, int) or threads < 1:
+        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
+    return threads
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    model: Model
+    scheme: Scheme | None
+    threads: int
+
+    @property
+    def scheme_name(self) -> str | None:
+        return self.scheme.info.name if self.scheme else None
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {c.name: c.label for c in self.scheme.info.categories} if self.scheme else {}
+
+    def check_ability(self, *, classify: bool, explain: bool = False) -> None:
+        """Stop if the model lacks a head for what is asked of it."""
+        if explain:
+            raise ModelError(
+                f"The model {self.model.name} has no explainer. Analyse without explanations."
+            )
+        if classify and not self.model.has("polarity"):
+            raise ModelError(
+                f"The model {self.model.name} knows only categories, so it cannot classify "
+                "named aspects. Analyse whole texts with it, or use the bundled model."
+            )
+        if not classify and not self.model.has("tagger") and self.scheme is None:
+            raise ModelError(
+                f"The model {self.model.name} finds neither terms nor categories. "
+                "Name the aspects, with classify() or --aspect-column."
+            )
+
+    def analyses(self, requests: Iterable[Request]) -> Iterator[Analysis]:
+        """As `run`, but the first error is raised."""
+        for result in self.run(requests):
+            if isinstance(result, Exception):
+                raise result
+            yield result
+
+    def run(self, requests: Iterable[Request]) -> Iterator[Analysis | Exception]:
+        """The analysis of each request, or the error that it alone ran into."""
+        pool = ThreadPoolExecutor(self.threads, "aspectra") if self.threads > 1 else None
+        lookahead = self.threads * _QUEUED_PER_WORKER if pool else 0
+        waiting: deque[_Work] = deque()
+        queued = 0
+        source = iter(requests)
+        try:
+            while True:
+                try:
+                    request = next(source)
+                except StopIteration:
+                    break
+                except Exception:
+                    # What was read before the source failed is still owed to the caller.
+                    yield from map(self._finish, waiting)
+                    raise
+                waiting.append(self._start(request, pool))
+                queued += 1 + len(waiting[-1].readings)
+                # A long review at the head must not count: the queue behind it feeds the workers.
+                while waiting and queued - 1 - len(waiting[0].readings) >= lookahead:
+                    queued -= 1 + len(waiting[0].readings)
+                    yield self._finish(waiting.popleft())
+            yield from map(self._finish, waiting)
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)
+
+    def _start(self, request: Request, pool: ThreadPoolExecutor | None) -> _Work:
+        try:
+            work = self._plan(request)
+        except Exception as error:
+            return _Work(error=error)
+        if pool:
+            work.readings = [pool.submit(read).result for read in work.readings]
+        return work
+
+    def _plan(self, request: Request) -> _Work:
+        text = request.text
+        if not isinstance(text, str):
+            raise InputError(
+                f"A text must be a string, not {type(text).__name__}. Pass '' for a missing one."
+            )
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(
+                f"The text has {len(text):,} characters; the limit for one review is "
+                f"{MAX_CHARACTERS:,}. Split it into several."
+            )
+        read = partial(read_passage, self.model, self.scheme)
+        if request.aspects is None:
+            passages = self.model.segmenter.passages(text)
+            worded = [p for p in passages if _READABLE.search(text, p.owned.start, p.owned.stop)]
+            return _Work(text, readings=[partial(read, passage) for passage in worded])
+
+        spans, warnings = locate_aspects(text, request.aspects)
+        passages = self.model.segmenter.passages(text, unbroken=spans) if spans else []
+        homes: dict[int, list[tuple[int, int]]] = {}
+        named = []
+        for span in spans:
+            home = _home_of(span, passages)
+            if home is None:
+                warnings.append(f"The span {span} holds only white space or markup.")
+            else:
+                homes.setdefault(home, []).append(span)
+                named.append(span)
+        return _Work(text, named, warnings, [partial(read, passages[i], homes[i]) for i in homes])
+
+    def _finish(self, work: _Work) -> Analysis | Exception:
+        if work.error:
+            return work.error
+        try:
+            readings = [read() for read in work.readings]
+        except Exception as error:
+            return error
+        merger = Merger(self.scheme, self.model.manifest.decoding)
+        if work.named is None:
+            return Analysis(work.text, tuple(merger.found(work.text, readings)))
+        by_span = {
+            (term.start, term.end): merger.named(work.text, term, reading)
+            for reading in readings
+            for term in reading.terms
+        }
+        opinions = tuple(by_span[span] for span in work.named)
+        return Analysis(work.text, opinions, tuple(work.warnings))
+
+
+def _home_of(span: tuple[int, int], passages: Sequence[Passage]) -> int | None:
+    """The passage that answers for the first word of a span."""
+    first = bisect_right(passages, span[0], key=lambda passage: passage.owned.stop)
+    return next(
+        (i for i in range(first, min(first + 2, len(passages))) if passages[i].words_in(*span)),
+        None,
+    )

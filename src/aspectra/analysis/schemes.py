@@ -1,0 +1,132 @@
+"""Choose one of a model's schemes, or make one from the user's own categories."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from aspectra.analysis.manifest import Category, SchemeInfo
+from aspectra.analysis.model import Model, Scheme
+from aspectra.errors import InputError, ModelError, did_you_mean
+from aspectra.files.source import StrPath, open_source
+from aspectra.text.words import lower_words
+
+Categories = StrPath | Sequence[str] | Mapping[str, str] | None
+
+DEFAULT_SCHEME = "general"
+MAX_CATEGORIES = 1000
+# Hotel reviews mention restaurants too, so a domain's cues must be in most of the texts.
+_CUE_SHARE = 0.6
+_SHORT_TEXT_CUE_DENSITY = 0.025
+_FILE_ENDINGS = (".toml", ".json", ".txt")
+
+
+def resolve_scheme(model: Model, categories: Categories) -> Scheme | None:
+    """A string is a scheme's name first, then an existing file, and otherwise a list."""
+    if categories is None:
+        return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
+    if isinstance(categories, str):
+        if categories.lower() in model.schemes:
+            return model.schemes[categories.lower()]
+        if categories == "auto":
+            raise InputError(
+                "'auto' picks a scheme from a file's text, so it works only with analyze_file(). "
+                f"Name one of: {', '.join(model.schemes)}."
+            )
+        if not _is_file(categories) and not categories.lower().endswith(_FILE_ENDINGS):
+            return _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
+    if isinstance(categories, str | PathLike):
+        return _describe(model, _read_categories(categories))
+    return _describe(model, _as_pairs(categories))
+
+
+def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
+    """The scheme whose domain the texts are plainly about, or else the default."""
+    sample = [words for text in texts if (words := lower_words(text))]
+    total = sum(map(len, sample))
+
+    def evidence(scheme: Scheme) -> float:
+        cues = set(scheme.info.cues)
+        hits = [sum(word in cues for word in words) for words in sample]
+        share = sum(map(bool, hits)) / max(len(hits), 1)
+        return max(share / _CUE_SHARE, sum(hits) / max(total, 1) / _SHORT_TEXT_CUE_DENSITY)
+
+    best = max(model.schemes.values(), key=evidence, default=None)
+    return best if best and evidence(best) >= 1 else resolve_scheme(model, None)
+
+
+def misspelling_hint(model: Model, categories: Categories) -> str | None:
+    """A warning for one word that is nearly a scheme's name, and so became a category."""
+    if not isinstance(categories, str) or categories.lower() in model.schemes:
+        return None
+    hint = "" if re.search("[,.]", categories) else did_you_mean(categories, model.schemes)
+    return f"'{categories}' is no scheme, so it is taken as one category.{hint}" if hint else None
+
+
+def describe_category(name: str, description: str = "") -> Category:
+    """A category, described by its own name in plain words if need be."""
+    plain = " ".join(re.split(r"[\s#_/]+", name)).strip().lower()
+    return Category(name=name, label=name, description=description.strip() or plain or name)
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(name).is_file()
+    except OSError:  # a long list is too long for a file's name
+        return False
+
+
+def _as_pairs(categories: object) -> list[tuple[str, str]]:
+    pairs = None
+    if isinstance(categories, Mapping):
+        pairs = list(categories.items())
+    elif isinstance(categories, Iterable) and not isinstance(categories, str):
+        pairs = [(name, "") for name in categories]
+    if pairs is None or not all(isinstance(part, str) for pair in pairs for part in pair):
+        raise InputError("Categories are a list of names, or a mapping of names to descriptions.")
+    return pairs
+
+
+def _read_categories(file: StrPath) -> list[tuple[str, str]]:
+    with open_source(file) as source, source.text() as stream:
+        content = stream.read()
+    try:
+        if source.suffix == ".toml":
+            return _as_pairs(tomllib.loads(content))
+        if source.suffix == ".json":
+            return _as_pairs(json.loads(content))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read the categories in {source.name}: {error}") from None
+    lines = [line.partition(":") for line in content.splitlines() if line.strip()]
+    return [(name.strip(), description) for name, _, description in lines]
+
+
+def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
+    names = [name for name, _ in pairs]
+    if not model.has("describer"):
+        raise ModelError(
+            f"The model {model.name} cannot take categories that it was not trained on"
+            f" ({', '.join(names[:5])}). Its schemes are: {', '.join(model.schemes) or 'none'}."
+        )
+    if not 0 < len(names) <= MAX_CATEGORIES or not all(name.strip() for name in names):
+        raise InputError(f"Give from 1 to {MAX_CATEGORIES:,} categories, each with a name.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The category '{repeated[0]}' is listed twice. Remove one.")
+    info = SchemeInfo(name="custom", categories=tuple(describe_category(*pair) for pair in pairs))
+    queries = []
+    for category in info.categories:
+        ids = model.segmenter.ids(category.description)
+        if not model.segmenter.fits(ids):
+            raise InputError(
+                f"The description of '{category.name}' is longer than the model's "
+                f"{model.manifest.max_tokens} tokens. A few words work best."
+            )
+        queries.append(model.runner.run("describer", states=model.encode(ids))[0][0])
+    # Nothing has been counted for these categories, so their graphs are self-loops.
+    adjacency = np.tile(np.eye(len(names), dtype=np.float32), (4, 1, 1))
+    return Scheme(info, np.stack(queries), adjacency)

@@ -1,0 +1,30 @@
+"""The one place that makes ONNX Runtime sessions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+from aspectra.analysis.model import Floats
+
+
+class OnnxRunner:
+    """Each call runs on the calling thread alone; the pipeline's workers supply the parallelism."""
+
+    def __init__(self, graphs: Mapping[str, bytes]) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # failures are raised, and need not be printed too
+        # A plan would be kept for every sentence length.
+        options.enable_mem_pattern = False
+        self._sessions = {
+            name: onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            for name, content in graphs.items()
+        }
+
+    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
+        outputs: list[Floats] = self._sessions[graph].run(None, inputs)
+        return outputs

@@ -1,0 +1,70 @@
+"""`aspectra.evaluate`."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from aspectra.analysis.folder import load_model
+from aspectra.analysis.model import Model, Scheme
+from aspectra.analysis.pipeline import Pipeline, worker_count
+from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
+from aspectra.corpora.benchmarks import load_corpus
+from aspectra.errors import InputError
+from aspectra.evaluation.predictions import Evaluation, Predictions
+from aspectra.files.source import StrPath
+from aspectra.monitor import Monitor
+from aspectra.opinions import Example
+
+# A test set may hold a few categories that training lacked. They count as misses.
+_SCHEME_COVERAGE = 0.9
+
+
+def evaluate(
+    labels: StrPath,
+    *,
+    model: StrPath | None = None,
+    categories: Categories = None,
+    threads: int | None = None,
+    monitor: Monitor | None = None,
+) -> Evaluation:
+    """Score a model on a labelled file, or on a benchmark's test set.
+
+    Without `categories`, the scheme is the model's own that has the labels' categories, or else
+    one made from their names.
+    """
+    monitor = monitor or Monitor()
+    loaded = load_model(model)
+    corpus = load_corpus(labels, split="test")
+    gold = Counter(o.category for e in corpus.examples for o in e.opinions if o.category)
+    if categories is None or categories == "auto":
+        scheme = _scheme_for(loaded, gold, corpus.examples, monitor)
+    else:
+        scheme = resolve_scheme(loaded, categories)
+    if scheme and gold and _coverage(scheme, gold) < _SCHEME_COVERAGE:
+        monitor.warn(
+            f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "
+            "labelled categories. The others count as misses."
+        )
+    pipeline = Pipeline(loaded, scheme, worker_count(threads))
+    result = Predictions(pipeline, corpus.examples).score()
+    if not (result.given_terms or result.terms or result.categories):
+        raise InputError(
+            f"Nothing can be scored: {corpus.name} labels only "
+            f"{'categories' if gold else 'terms'}, which the model {loaded.name} does not predict."
+        )
+    return result
+
+
+def _scheme_for(
+    model: Model, gold: Counter[str], examples: Sequence[Example], monitor: Monitor
+) -> Scheme | None:
+    if not gold or not model.schemes:
+        return guess_scheme(model, (example.text for example in examples))
+    best = max(model.schemes.values(), key=lambda scheme: _coverage(scheme, gold))
+    if _coverage(best, gold) >= _SCHEME_COVERAGE or not model.has("describer"):
+        return best
+    monitor.note("The model has no scheme for these categories, so it goes by their names alone.")
+    return resolve_scheme(model, sorted(gold))
+
+
+def _coverage(scheme: Scheme, gold: Counter[str]) -> float:
+    return sum(gold[category.name] for category in scheme.info.categories) / gold.total()

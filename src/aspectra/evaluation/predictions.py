@@ -1,0 +1,127 @@
+"""Run a model over labelled examples, and score whatever both of them cover."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from aspectra.analysis.manifest import ConfidenceKind
+from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.evaluation.protocols import (
+    category_items,
+    given_terms,
+    gold_category_items,
+    term_items,
+)
+from aspectra.evaluation.scores import (
+    Classification,
+    Item,
+    Retrieval,
+    calibration_error,
+    score_classes,
+    score_sets,
+)
+from aspectra.opinions import Example, Layer, Opinion, Polarity
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's scores. One is None where the labels or the model do not cover it."""
+
+    model: str
+    scheme: str | None
+    examples: int
+    given_terms: Classification | None
+    terms: Retrieval | None
+    terms_with_polarity: Retrieval | None
+    categories: Retrieval | None
+    categories_all_sentences: Retrieval | None
+    calibration_error: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Predictions:
+    """What a model finds in raw examples, and what it says about their given terms."""
+
+    def __init__(
+        self, pipeline: Pipeline, examples: Sequence[Example], *, classify: bool = True
+    ) -> None:
+        self._pipeline = pipeline
+        self._examples = len(examples)
+        layers = {Layer.TERMS} if pipeline.model.has("tagger") else set()
+        layers |= {Layer.CATEGORIES} if pipeline.scheme else set()
+        raw = [example for example in examples if example.layers & layers]
+        found = list(zip(raw, self._run([Request(e.text) for e in raw]), strict=True))
+        self._found = {
+            layer: [pair for pair in found if layer in pair[0].layers & layers] for layer in Layer
+        }
+        self._named: list[list[tuple[Polarity, Opinion | None]]] = []
+        if classify and pipeline.model.has("polarity"):
+            given = [(e.text, terms) for e in examples if (terms := given_terms(e))]
+            answers = self._run([Request(text, [s for s, _ in terms]) for text, terms in given])
+            for (_, terms), opinions in zip(given, answers, strict=True):
+                by_span = {(o.aspect.start, o.aspect.end): o for o in opinions if o.aspect}
+                self._named.append([(gold, by_span.get(span)) for span, gold in terms])
+
+    def term_sets(self, *, with_polarity: bool) -> list[tuple[set[Item], set[Item]]]:
+        return [
+            (
+                term_items(example.opinions, with_polarity=with_polarity),
+                term_items(opinions, with_polarity=with_polarity),
+            )
+            for example, opinions in self._found[Layer.TERMS]
+        ]
+
+    def category_sets(self) -> list[tuple[set[Item], set[Item]]]:
+        return [
+            (gold_category_items(example), category_items(opinions))
+            for example, opinions in self._found[Layer.CATEGORIES]
+        ]
+
+    def outcomes(self) -> dict[ConfidenceKind, list[tuple[float, bool]]]:
+        """Each opinion's confidence, and whether it was right."""
+        return {
+            "named": [
+                (o.confidence, o.polarity == gold) for text in self._named for gold, o in text if o
+            ],
+            "term": [
+                (
+                    o.confidence,
+                    term_items([o], with_polarity=True)
+                    <= term_items(example.opinions, with_polarity=True),
+                )
+                for example, opinions in self._found[Layer.TERMS]
+                for o in opinions
+                if o.aspect
+            ],
+            "implied": [
+                (o.confidence, category_items([o]) <= category_items(example.opinions))
+                for example, opinions in self._found[Layer.CATEGORIES]
+                for o in opinions
+                if not o.aspect
+            ],
+        }
+
+    def score(self) -> Evaluation:
+        def scored(sets: Sequence[tuple[set[Item], set[Item]]]) -> Retrieval | None:
+            return score_sets(sets) if sets else None
+
+        named = [[(g.value, o.polarity.value if o else None) for g, o in t] for t in self._named]
+        categories = self.category_sets()
+        return Evaluation(
+            model=self._pipeline.model.name,
+            scheme=self._pipeline.scheme_name,
+            examples=self._examples,
+            given_terms=score_classes(named) if named else None,
+            terms=scored(self.term_sets(with_polarity=False)),
+            terms_with_polarity=scored(self.term_sets(with_polarity=True)),
+            categories=scored([pair for pair in categories if pair[0]]),
+            categories_all_sentences=scored(categories),
+            calibration_error={
+                kind: calibration_error(seen) for kind, seen in self.outcomes().items() if seen
+            },
+        )
+
+    def _run(self, requests: Sequence[Request]) -> Iterator[tuple[Opinion, ...]]:
+        return (analysis.opinions for analysis in self._pipeline.analyses(requests))

@@ -1,0 +1,40 @@
+"""What counts as a gold or a predicted item, for each kind of score."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from aspectra.evaluation.scores import Item
+from aspectra.opinions import Example, Opinion, Polarity
+
+
+def term_items(opinions: Iterable[Opinion], *, with_polarity: bool) -> set[Item]:
+    """Exact spans. A term that has two categories is still one term."""
+    return {
+        (o.polarity.value if with_polarity else "term", (o.aspect.start, o.aspect.end))
+        for o in opinions
+        if o.aspect
+    }
+
+
+def category_items(opinions: Iterable[Opinion]) -> set[Item]:
+    """(category, polarity) pairs, with repeats collapsed."""
+    return {(o.category, o.polarity) for o in opinions if o.category is not None}
+
+
+def gold_category_items(example: Example) -> set[Item]:
+    """The pairs that the Hier-GCN paper scores: a category with two polarities is dropped.
+
+    The paper also leaves out every sentence for which this gives nothing.
+    """
+    pairs = category_items(example.opinions)
+    polarities = Counter(category for category, _ in pairs)
+    return {pair for pair in pairs if polarities[pair[0]] == 1}
+
+
+def given_terms(example: Example) -> list[tuple[tuple[int, int], Polarity]]:
+    """The spans to classify, each with its gold polarity."""
+    return list(
+        dict.fromkeys(
+            ((o.aspect.start, o.aspect.end), o.polarity) for o in example.opinions if o.aspect
+        )
+    )
