@@ -1,0 +1,1 @@
+"""torch modules, one idea a file."""

@@ -1,0 +1,124 @@
+"""The single-pass network: one encoder, and whichever heads the labels can train."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from aspectra.nn.encoder import Encoder
+from aspectra.nn.hier_gcn import HierGcn
+from aspectra.nn.queries import PRIOR_LOGIT, Describer, QueryLayout
+from aspectra.nn.spans import SpanMatch, SpanPolarity
+from aspectra.nn.tagger import Tagger
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """All that it takes to rebuild the heads. A `width` of None is the encoder's own."""
+
+    graphs: tuple[str, ...]
+    queries: Literal["descriptions", "free"]
+    width: int | None
+    layers: int
+    residual: bool
+    dropout: float
+
+
+class SchemeState(nn.Module):
+    """A scheme's graphs, and its free queries or its descriptions' latest mean states."""
+
+    adjacency: Tensor
+    vectors: Tensor
+
+    def __init__(self, *, adjacency: Tensor, layout: QueryLayout, free: bool) -> None:
+        super().__init__()
+        count = adjacency.shape[-1]
+        self.register_buffer("adjacency", adjacency)
+        if free:
+            queries = torch.randn(count, layout.size) * 0.02
+            queries[:, -1] = 0
+            self.vectors = nn.Parameter(queries)
+        else:
+            self.register_buffer("vectors", torch.zeros(count, layout.encoder_width))
+
+
+class Network(nn.Module):
+    """`parts` holds one module for each exported graph, under that graph's name."""
+
+    def __init__(
+        self, *, transformer: Any, architecture: Architecture, adjacency: list[Tensor]
+    ) -> None:
+        super().__init__()
+        self.architecture = architecture
+        encoder = Encoder(transformer=transformer)
+        d, dropout = encoder.width, architecture.dropout
+        layout = QueryLayout(encoder_width=d, width=architecture.width or d)
+        hier_gcn = HierGcn(
+            layout=layout,
+            layers=architecture.layers,
+            narrow=architecture.width is not None,
+            residual=architecture.residual,
+            dropout=dropout,
+        )
+        describer = Describer(layout=layout)
+        heads = nn.ModuleDict(
+            {
+                "tagger": Tagger(encoder_width=d, dropout=dropout),
+                "polarity": SpanPolarity(encoder_width=d, dropout=dropout),
+                "match": SpanMatch(layout=layout, dropout=dropout),
+                "categories": hier_gcn,
+                "describer": describer,
+            }
+        )
+        heads.apply(_initialise)
+        with torch.no_grad():
+            describer.project.bias[-1] = PRIOR_LOGIT
+        # Hier-GCN's shared sentiment vector is the pooler's output, so the pooler moves there.
+        pooler = getattr(getattr(transformer, "pooler", None), "dense", None)
+        if pooler is not None:
+            if architecture.width is None:
+                hier_gcn.pooler.load_state_dict(pooler.state_dict())
+            transformer.pooler = None
+        available = {"encoder": encoder, **heads}
+        self.parts = nn.ModuleDict({name: available[name] for name in architecture.graphs})
+        free = architecture.queries == "free"
+        self.schemes = nn.ModuleList(
+            SchemeState(adjacency=graphs, layout=layout, free=free) for graphs in adjacency
+        )
+
+    def scheme(self, index: int) -> tuple[Tensor, Tensor]:
+        """A scheme's queries (m, q) and adjacency (4, m, m)."""
+        state = self.schemes[index]
+        assert isinstance(state, SchemeState)
+        describer = self._describer()
+        return describer.queries(state.vectors) if describer else state.vectors, state.adjacency
+
+    @torch.no_grad()
+    def read_descriptions(self, ids: Tensor, mask: Tensor) -> None:
+        """Encode every scheme's descriptions, stacked in order, with the encoder as it is now.
+
+        No gradient flows through them: that would cost several times a batch of sentences.
+        """
+        describer, encoder = self._describer(), self.parts["encoder"]
+        if describer is None:
+            return
+        was_training = encoder.training
+        states = encoder.eval()(ids, mask).float()
+        encoder.train(was_training)
+        vectors = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        # A lone description is its own mean, and would be left with no direction at all.
+        describer.centre.copy_(vectors.mean(dim=0) if len(vectors) > 1 else vectors[0] * 0)
+        targets = [state.get_buffer("vectors") for state in self.schemes]
+        for target, part in zip(targets, vectors.split([len(t) for t in targets]), strict=True):
+            target.copy_(part)
+
+    def _describer(self) -> Describer | None:
+        part = self.parts["describer"] if "describer" in self.parts else None  # noqa: SIM401
+        return part if isinstance(part, Describer) else None
+
+
+def _initialise(module: nn.Module) -> None:
+    if isinstance(module, nn.Linear):
+        nn.init.normal_(module.weight, std=0.02)
+        nn.init.zeros_(module.bias)
