@@ -1,0 +1,38 @@
+"""Draw each epoch's batches, grouped by length."""
+
+import random
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from aspectra.training.targets import Item
+
+# Lengths are sorted within pools of this many batches: little padding, but still mixed.
+_POOL = 40
+
+
+def draw_epoch(items: Sequence[Item], batch_size: int, seed: str) -> list[list[Item]]:
+    chance = random.Random(seed)
+    drawn = [
+        item
+        for item in items
+        for _ in range(int(item.frequency) + (chance.random() < item.frequency % 1))
+    ] or list(items[:1])
+    chance.shuffle(drawn)
+    batches = []
+    for start in range(0, len(drawn), batch_size * _POOL):
+        pool = sorted(drawn[start : start + batch_size * _POOL], key=lambda item: len(item.ids))
+        batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
+    chance.shuffle(batches)
+    return batches
+
+
+def pad(rows: Sequence[Sequence[int]], value: int, length: int | None = None) -> Tensor:
+    length = length or max(map(len, rows))
+    return torch.tensor([[*row, *[value] * (length - len(row))] for row in rows])
+
+
+def pad_ids(rows: Sequence[Sequence[int]], pad_id: int) -> tuple[Tensor, Tensor]:
+    """Token ids (b, n), and the mask of the real ones."""
+    return pad(rows, pad_id), pad([[1] * len(row) for row in rows], 0).bool()

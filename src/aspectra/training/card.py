@@ -1,0 +1,93 @@
+"""The model card: what a model was trained on, how, and what it scored."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from aspectra.analysis.model import Model
+from aspectra.evaluation.predictions import Evaluation
+from aspectra.training.setup import Setup
+from aspectra.training.splits import Split
+from aspectra.training.validation import ValidationSet
+
+_ABILITIES = {
+    "tagger": "finds aspect terms",
+    "polarity": "gives a term's polarity",
+    "categories": "detects categories and their polarity",
+    "match": "ties terms to categories",
+    "describer": "takes new categories from their descriptions",
+}
+
+
+def write_card(
+    setup: Setup,
+    model: Model,
+    *,
+    epochs: Sequence[float],
+    results: Sequence[tuple[ValidationSet, Evaluation]],
+    export_score: float,
+    gap: float,
+) -> str:
+    recipe = setup.recipe
+    encoder = Path(recipe.encoder).name if Path(recipe.encoder).exists() else recipe.encoder
+    abilities = ", ".join(text for graph, text in _ABILITIES.items() if model.has(graph))
+    schemes = [(s.name, len(s.categories), s.threshold) for s in model.manifest.schemes]
+    excluded = ", ".join(Path(name).name for name in recipe.data.exclude)
+    settings = recipe.model_dump_json(indent=2, exclude={"encoder", "corpora", "data"})
+    best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
+    sections = [
+        "# Aspectra model",
+        f"Fine-tuned from `{encoder}`, whose licence also applies. It {abilities}. "
+        f"Language: {recipe.language or 'that of its training data'}. "
+        "Open this folder with `Analyzer.load` or `aspectra analyze --model`.",
+        _table(["Scheme", "Categories", "Threshold"], schemes),
+        "## Training data",
+        _table(
+            ["Corpus", "Labelled by", "Licence", "Training", "Validation", "Removed as test data"],
+            map(_corpus_row, setup.splits),
+        ),
+        f"Sentences in the test sets of {excluded} were removed from every corpus."
+        if excluded
+        else "",
+        "A corpus that states no licence, or comes under its organisers' terms, gives no "
+        "permission for commercial use. Whether that binds a model trained on it is unsettled."
+        if any(split.corpus.benchmark for split in setup.splits)
+        else "",
+        "## Validation scores",
+        "The epoch, the thresholds and the calibration were chosen on these sentences, so expect "
+        "lower scores on new ones. All are percentages, for the exported model.",
+        _table(
+            ["Corpus", "Scheme", "Accuracy, given terms", "F1, terms + polarity", "F1, categories"],
+            (_score_row(*result) for result in results),
+        ),
+        f"Epoch {best + 1} of {len(epochs)} was kept. Its weighted mean score is "
+        f"{epochs[best]:.2f} in torch and {export_score:.2f} as exported, both before the "
+        "thresholds were tuned. "
+        f"In the head that the export changes most, the largest change in a sentence's "
+        f"probabilities is {gap:.4f} on average.",
+        "## Settings",
+        f"```json\n{settings}\n```",
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _corpus_row(split: Split) -> Sequence[object]:
+    benchmark = split.corpus.benchmark
+    credit = (benchmark.labelled_by, benchmark.licence) if benchmark else ("not stated",) * 2
+    counts = (len(split.training), len(split.validation), split.excluded)
+    return (split.corpus.name, *credit, *(f"{count:,}" for count in counts))
+
+
+def _score_row(held_out: ValidationSet, result: Evaluation) -> Sequence[object]:
+    return (
+        held_out.corpus,
+        held_out.scheme,
+        result.given_terms and result.given_terms.accuracy,
+        result.terms_with_polarity and result.terms_with_polarity.f1,
+        result.categories_all_sentences and result.categories_all_sentences.f1,
+    )
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    body = [["" if cell is None else str(cell).replace("|", r"\|") for cell in r] for r in rows]
+    lines = [header, ["---"] * len(header), *body] if body else []
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,0 +1,130 @@
+"""Export a network's parts to ONNX, and refuse an export that disagrees with torch."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+
+from aspectra.analysis.heads import sigmoid, softmax
+from aspectra.analysis.model import SIGNATURES, Floats, Model
+from aspectra.analysis.sessions import OnnxRunner
+from aspectra.errors import ModelError
+from aspectra.nn.network import Network
+from aspectra.training.quantise import quantise
+from aspectra.training.targets import Item
+
+# Limits on `disagreement`: float32 must agree to rounding, and int8 to a few points.
+FLOAT_TOLERANCE = 1e-3
+INT8_TOLERANCE = 0.05
+_CHECKED_PASSAGES = 200
+
+
+def export_graphs(
+    network: Network, reference: Model, items: Sequence[Item], *, int8: bool
+) -> tuple[dict[str, bytes], float]:
+    """Each graph's ONNX, and its worst head's disagreement with `reference`, the torch model."""
+    stride = max(1, len(items) // _CHECKED_PASSAGES)
+    longest_first = sorted(items, key=lambda item: -len(item.ids))
+    # The check must not be on the sentences that the quantisation was fitted to.
+    checked, others = longest_first[::stride], longest_first[1 :: max(stride, 2)]
+    example = _inputs(reference, checked[0])
+    graphs = {name: _trace(name, part, example) for name, part in network.parts.items()}
+    expected = [_probabilities(reference, item) for item in checked]
+
+    def verify(tolerance: float, advice: str) -> float:
+        exported = replace(reference, runner=OnnxRunner(graphs))
+        gaps = disagreement(expected, [_probabilities(exported, item) for item in checked])
+        for head, gap in gaps.items():
+            if not gap <= tolerance:
+                raise ModelError(
+                    f"The export disagrees with torch: the {head} output is off by {gap:.4f}, "
+                    f"and the limit is {tolerance}. No model was written. {advice}"
+                )
+        return max(gaps.values())
+
+    gap = verify(FLOAT_TOLERANCE, "This encoder cannot be traced to ONNX; choose another.")
+    if int8:
+        graphs["encoder"] = quantise(graphs["encoder"], [item.ids for item in others or checked])
+        gap = verify(
+            INT8_TOLERANCE,
+            "Set export.int8 = false in the recipe and run the same command: it resumes here.",
+        )
+    return graphs, gap
+
+
+def disagreement(
+    expected: Sequence[Mapping[str, Floats]], actual: Sequence[Mapping[str, Floats]]
+) -> dict[str, float]:
+    """For each head, the mean over passages of the largest difference in a probability."""
+    return {
+        head: float(
+            np.mean(
+                [np.abs(a[head] - b[head]).max() for a, b in zip(expected, actual, strict=True)]
+            )
+        )
+        for head in expected[0]
+    }
+
+
+def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
+    marked = [tokens for tokens, _ in item.polarities] or [range(len(item.ids))]
+    spans = np.zeros((len(marked), len(item.ids)), dtype=np.float32)
+    for row, tokens in zip(spans, marked, strict=True):
+        row[tokens] = 1
+    inputs = {"ids": np.array([item.ids]), "states": model.encode(item.ids), "spans": spans}
+    if schemes := list(model.schemes.values()):
+        # Taking turns shows that the number of categories was not traced into the graphs.
+        scheme = schemes[len(item.ids) % len(schemes)]
+        inputs |= {"queries": scheme.queries, "adjacency": scheme.adjacency}
+    return inputs
+
+
+def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
+    inputs = _inputs(model, item)
+    outputs = {
+        graph: model.runner.run(graph, **{name: inputs[name] for name in SIGNATURES[graph][0]})
+        for graph in model.manifest.graphs
+        if graph != "encoder"
+    }
+    found: dict[str, Floats] = {
+        name: softmax(outputs[name][0]) for name in ("tagger", "polarity") if name in outputs
+    }
+    found |= {name: sigmoid(outputs[name][0]) for name in ("match", "describer") if name in outputs}
+    if "categories" in outputs:
+        presence, polarity = outputs["categories"]
+        found["categories"] = sigmoid(presence)[..., None] * softmax(polarity)
+    return found
+
+
+def _trace(name: str, part: torch.nn.Module, example: Mapping[str, NDArray[Any]]) -> bytes:
+    inputs, outputs = SIGNATURES[name]
+    buffer: Any = io.BytesIO()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the tracer warns of what `verify` then checks
+            torch.onnx.export(
+                part.eval(),
+                tuple(torch.from_numpy(example[key]) for key in inputs),
+                buffer,
+                input_names=list(inputs),
+                output_names=list(outputs),
+                dynamic_axes=inputs | outputs,
+                opset_version=17,
+                dynamo=False,
+                # Folding would rename the weights.
+                do_constant_folding=False,
+            )
+    except RuntimeError as error:
+        cause = str(error).splitlines()[0]
+        raise ModelError(f"The {name} cannot be exported to ONNX: {cause}") from None
+    model = onnx.load_from_string(buffer.getvalue())
+    for node in model.graph.node:
+        node.doc_string = ""  # stack traces, with the paths of the machine that trained
+    content: bytes = model.SerializeToString()
+    return content

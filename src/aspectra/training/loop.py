@@ -1,0 +1,131 @@
+"""The one training loop, on Accelerate."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
+
+from aspectra.errors import InputError
+from aspectra.monitor import Monitor
+from aspectra.nn.network import Network
+from aspectra.training.batches import draw_epoch
+from aspectra.training.checkpoint import Checkpoint, Progress
+from aspectra.training.objective import Objective
+from aspectra.training.recipe import TrainingSettings
+from aspectra.training.setup import Setup
+from aspectra.training.targets import Item
+
+CHECKPOINT_SECONDS = 120
+# The encoder drifts, so the descriptions are read again this often.
+_STEPS_BETWEEN_DESCRIPTIONS = 25
+
+
+def make_accelerator(settings: TrainingSettings) -> Accelerator:
+    precision: str = settings.precision
+    if precision == "auto":
+        # Half precision is slower than float32 on most processors.
+        precision = "no"
+        if torch.cuda.is_available():
+            precision = "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
+    # A batch need not reach every head, and every process computes the same buffers.
+    parallel = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    return Accelerator(mixed_precision=precision, kwargs_handlers=[parallel])
+
+
+def fit(
+    setup: Setup,
+    accelerator: Accelerator,
+    checkpoint: Checkpoint,
+    validate: Callable[[], float],
+    monitor: Monitor,
+) -> list[float]:
+    """Train, leave the best epoch's weights in the network, and return each epoch's score."""
+    settings, network = setup.recipe.training, setup.network
+    network.to(accelerator.device)
+    bare_optimizer = _optimizer(network, settings)
+    rates = [group["lr"] for group in bare_optimizer.param_groups]
+    progress = checkpoint.restore(network, bare_optimizer)
+    if progress:
+        monitor.note(f"Resuming at step {progress.step:,} from {checkpoint.path}.")
+    elif checkpoint.path.exists():
+        monitor.note(f"{checkpoint.path} is not from this recipe and data; starting afresh.")
+    progress = progress or Progress()
+    objective, optimizer = accelerator.prepare(
+        Objective(network=network, recipe=setup.recipe, pad_id=setup.pad_id), bare_optimizer
+    )
+    steps = _plan_steps(setup, accelerator)
+    saved_at = time.monotonic()
+
+    with monitor.task("Training", total=len(steps), done=progress.step, unit="steps") as advance:
+        for step in range(progress.step, len(steps)):
+            batch, ends_epoch = steps[step]
+            # Seeding each step makes a resumed run equal an unbroken one.
+            torch.manual_seed(hash((settings.seed, step, accelerator.process_index)) % 2**63)
+            if step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
+                setup.read_descriptions()
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = rate * rate_factor(step, len(steps), settings.warmup)
+            objective.train()
+            loss = objective(batch)
+            if not torch.isfinite(loss):
+                raise InputError(
+                    f"The loss is not a number at step {step + 1}. Lower the recipe's rates, "
+                    'or set training.precision = "no".'
+                )
+            accelerator.backward(loss)
+            accelerator.clip_grad_norm_(network.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            progress.step = step + 1
+            advance(1)
+
+            if ends_epoch:
+                setup.read_descriptions()
+                score = broadcast_object_list([validate() if accelerator.is_main_process else 0])[0]
+                if score >= max(progress.scores, default=score):
+                    progress.best = {k: v.cpu().clone() for k, v in network.state_dict().items()}
+                progress.scores.append(score)
+                monitor.note(f"Epoch {len(progress.scores)}: validation score {score:.2f}")
+            due = ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS
+            if due and accelerator.is_main_process:
+                checkpoint.save(network, bare_optimizer, progress)
+                saved_at = time.monotonic()
+    network.load_state_dict(progress.best)
+    return progress.scores
+
+
+def rate_factor(step: int, total: int, warmup: float) -> float:
+    """A linear rise over the first `warmup` share of the steps, then a linear fall."""
+    rise = max(1, round(total * warmup))
+    return min((step + 1) / rise, (total - step) / max(1, total - rise + 1))
+
+
+def _plan_steps(setup: Setup, accelerator: Accelerator) -> list[tuple[list[Item], bool]]:
+    """This process's batch for every step, and whether that step ends an epoch."""
+    settings = setup.recipe.training
+    steps = []
+    for epoch in range(settings.epochs):
+        batches = draw_epoch(setup.items, settings.batch_size, f"{settings.seed}/{epoch}")
+        # Every process must take as many steps as the others, so the last round wraps around.
+        rounds = range(0, len(batches), accelerator.num_processes)
+        steps += [
+            (batches[(start + accelerator.process_index) % len(batches)], start == rounds[-1])
+            for start in rounds
+        ]
+    return steps
+
+
+def _optimizer(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            rate = settings.rate if name.startswith("parts.encoder.") else settings.head_rate
+            decay = settings.weight_decay if parameter.dim() > 1 else 0.0
+            groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+        eps=1e-6,
+        fused=next(network.parameters()).device.type in ("cpu", "cuda"),
+    )

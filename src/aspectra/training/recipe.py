@@ -1,0 +1,113 @@
+"""A recipe: a TOML file that picks and configures the parts of a model and its training."""
+
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt, ValidationError
+
+from aspectra.analysis.manifest import Settings, describe_problems
+from aspectra.errors import InputError, did_you_mean
+from aspectra.files.source import StrPath, open_source
+
+
+class TermSettings(Settings):
+    enabled: bool = True
+    tagger_weight: float = Field(default=0.5, ge=0)
+    polarity_weight: float = Field(default=1.0, ge=0)
+    match_weight: float = Field(default=0.3, ge=0)
+
+
+class CategorySettings(Settings):
+    enabled: bool = True
+    queries: Literal["descriptions", "free"] = "descriptions"
+    width: PositiveInt | Literal["encoder"] = 128
+    layers: int = Field(default=2, ge=1)
+    residual: bool = True
+    identity_graph_share: float = Field(default=0.15, ge=0, le=1)
+    weight: float = Field(default=0.5, ge=0)
+    tune_threshold: bool = True
+
+
+class TrainingSettings(Settings):
+    epochs: int = Field(default=8, ge=1)
+    batch_size: int = Field(default=16, ge=1)
+    rate: float = Field(default=1e-4, ge=0)
+    head_rate: float = Field(default=1e-3, gt=0)
+    warmup: float = Field(default=0.1, ge=0, le=1)
+    weight_decay: float = Field(default=0.01, ge=0)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    freeze_word_embeddings: bool = True
+    precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+
+class DataSettings(Settings):
+    validation_share: float = Field(default=0.1, gt=0, lt=1)
+    keep_opinion_free: bool = True
+    exclude: tuple[str, ...] = ()
+
+
+class CorpusSettings(Settings):
+    labels: str
+    schemes: tuple[str, ...] | None = None
+    per_epoch: int | None = Field(default=None, ge=1)
+    max_validation: int | None = Field(default=None, ge=0)
+    tagger_weight: float = Field(default=1.0, ge=0)
+    category_weight: float = Field(default=1.0, ge=0)
+
+
+class ExportSettings(Settings):
+    int8: bool = True
+
+
+class Recipe(Settings):
+    encoder: str = "intfloat/e5-small-v2"
+    language: str | None = None
+    max_tokens: int = Field(default=96, ge=8)
+    terms: TermSettings = TermSettings()
+    categories: CategorySettings = CategorySettings()
+    training: TrainingSettings = TrainingSettings()
+    data: DataSettings = DataSettings()
+    export: ExportSettings = ExportSettings()
+    corpora: tuple[CorpusSettings, ...] = ()
+
+
+def packaged(folder: str) -> dict[str, str]:
+    """The TOML files that ship in one of this package's folders: name to content."""
+    files = resources.files(__package__).joinpath(folder).iterdir()
+    return {
+        file.name.removesuffix(".toml"): file.read_text("utf-8")
+        for file in sorted(files, key=lambda file: file.name)
+        if file.name.endswith(".toml")
+    }
+
+
+def load_recipe(name: StrPath, changes: dict[str, Any] | None = None) -> Recipe:
+    """A packaged recipe or a TOML file, with `changes` such as {"training.seed": 1} applied."""
+    known = packaged("recipes")
+    if str(name) in known:
+        content = known[str(name)]
+    elif Path(name).is_file():
+        with open_source(name) as source, source.text() as stream:
+            content = stream.read()
+    else:
+        raise InputError(
+            f"'{name}' is neither a recipe nor a file.{did_you_mean(str(name), known)} "
+            f"The recipes are: {', '.join(known)}."
+        )
+    try:
+        settings = Recipe.model_validate(tomllib.loads(content)).model_dump()
+        for key, value in (changes or {}).items():
+            section, _, setting = key.rpartition(".")
+            (settings[section] if section else settings)[setting] = value
+        recipe = Recipe.model_validate(settings)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The recipe {name} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise InputError(
+            f"The recipe {name} has a mistake. {describe_problems(error)}. "
+            "The keys are listed in docs/training.md."
+        ) from None
+    return recipe

@@ -1,0 +1,95 @@
+"""Read a recipe's corpora, remove test sentences, and hold out validation data."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from aspectra.corpora.benchmarks import Corpus, load_corpus
+from aspectra.errors import InputError
+from aspectra.evaluation.protocols import gold_category_items
+from aspectra.opinions import Example, Layer
+from aspectra.text.words import sentence_key
+from aspectra.training.recipe import CorpusSettings, Recipe
+from aspectra.training.schemes import SchemeDefinition, named_scheme, schemes_for
+
+
+@dataclass(frozen=True)
+class Split:
+    """One corpus, divided. `excluded` counts its examples that are in a test set."""
+
+    corpus: Corpus
+    settings: CorpusSettings
+    schemes: tuple[SchemeDefinition, ...]
+    training: list[Example]
+    validation: list[Example]
+    excluded: int
+
+
+def split_corpora(recipe: Recipe) -> list[Split]:
+    """Copies of a sentence fall on the same side, whichever corpora they are in."""
+    corpora = [load_corpus(settings.labels, split="train") for settings in recipe.corpora]
+    tests = {
+        sentence_key(example.text)
+        for name in recipe.data.exclude
+        for example in load_corpus(name, split="test").examples
+    }
+    keyed = [[(sentence_key(e.text), e) for e in _usable(c.examples, recipe)] for c in corpora]
+    held: set[str] = set()
+    for examples, settings in zip(keyed, recipe.corpora, strict=True):
+        # The order comes from the text alone, so every seed validates on the same sentences.
+        keys = sorted({key for key, _ in examples} - tests, key=_shuffle_key)
+        share = max(1, round(len(keys) * recipe.data.validation_share))
+        held.update(keys[:share][: settings.max_validation])
+
+    splits = [
+        Split(
+            corpus,
+            settings,
+            schemes,
+            training=[e for key, e in examples if key not in held and key not in tests],
+            validation=[e for key, e in examples if key in held][: settings.max_validation],
+            excluded=sum(key in tests for key, _ in examples),
+        )
+        for corpus, settings, schemes, examples in zip(
+            corpora, recipe.corpora, _schemes(recipe, corpora), keyed, strict=True
+        )
+    ]
+    if not any(example.opinions for split in splits for example in split.training):
+        raise InputError(
+            "No labelled text is left to train on once validation data is held out. "
+            "Label more: a few hundred sentences are a good start."
+        )
+    return splits
+
+
+def _shuffle_key(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
+
+
+def _usable(examples: Sequence[Example], recipe: Recipe) -> list[Example]:
+    if recipe.data.keep_opinion_free:
+        return [example for example in examples if example.text.strip()]
+    return list(filter(None, map(_by_paper_protocol, examples)))
+
+
+def _by_paper_protocol(example: Example) -> Example | None:
+    if Layer.CATEGORIES in example.layers:
+        pairs = gold_category_items(example)
+        kept = (o for o in example.opinions if not o.category or (o.category, o.polarity) in pairs)
+        return replace(example, opinions=tuple(kept)) if pairs else None
+    return example if example.opinions else None
+
+
+def _schemes(recipe: Recipe, corpora: Sequence[Corpus]) -> list[tuple[SchemeDefinition, ...]]:
+    if not recipe.categories.enabled:
+        return [() for _ in corpora]
+    unassigned = [
+        {o.category for e in corpus.examples for o in e.opinions if o.category}
+        if settings.schemes is None
+        else set()
+        for corpus, settings in zip(corpora, recipe.corpora, strict=True)
+    ]
+    return [
+        (found,) if found else tuple(map(named_scheme, settings.schemes or ()))
+        for found, settings in zip(schemes_for(unassigned), recipe.corpora, strict=True)
+    ]

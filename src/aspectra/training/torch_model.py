@@ -1,0 +1,48 @@
+"""The network in training as a `Model`, so that validation runs the code that users run."""
+
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from aspectra.analysis.manifest import Manifest
+from aspectra.analysis.model import Floats, Model, Scheme
+from aspectra.nn.network import Network
+from aspectra.training.setup import Setup
+
+
+class TorchRunner:
+    def __init__(self, network: Network) -> None:
+        self._network = network.eval()
+        self._device = next(network.parameters()).device
+
+    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
+        tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
+        with torch.no_grad():
+            outputs = self._network.parts[graph](**tensors)
+        return [_array(each) for each in (outputs if isinstance(outputs, tuple) else [outputs])]
+
+
+def torch_model(setup: Setup) -> Model:
+    network = setup.network
+    transformer: Any = network.parts["encoder"].transformer
+    config = transformer.config.to_diff_dict()
+    manifest = Manifest(
+        graphs=network.architecture.graphs,
+        max_tokens=setup.recipe.max_tokens,
+        schemes=tuple(scheme.info for scheme in setup.schemes),
+        architecture={
+            "heads": asdict(network.architecture) | {"graphs": list(network.architecture.graphs)},
+            "encoder": {k: v for k, v in config.items() if k not in ("id2label", "_name_or_path")},
+        },
+    )
+    schemes = {
+        info.name: Scheme(info, *map(_array, network.scheme(index)))
+        for index, info in enumerate(manifest.schemes)
+    }
+    return Model("torch", manifest, setup.segmenter, TorchRunner(network), schemes)
+
+
+def _array(tensor: torch.Tensor) -> Floats:
+    return tensor.detach().float().cpu().numpy()
