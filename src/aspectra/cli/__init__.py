@@ -1,0 +1,1 @@
+"""The command line: thin, with one file for each command."""

@@ -1,0 +1,103 @@
+"""`aspectra analyze`."""
+
+import sys
+from typing import IO, Annotated
+
+import typer
+
+from aspectra.cli.console import ConsoleMonitor, say
+from aspectra.cli.options import CategoriesOption, ModelOption, ThreadsOption
+from aspectra.errors import InputError
+
+
+def analyze(
+    file: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="Reviews, or - for standard input.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file. Without it, a terminal "
+            "gets a summary and a pipe gets JSON Lines.",
+        ),
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="Analyse this text, not a file.")] = None,
+    text_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="C", help="The column of reviews. Repeat it to analyse several."),
+    ] = None,
+    aspect_column: Annotated[
+        str | None, typer.Option(metavar="C", help="Score the aspects that this column names.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or number.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's encoding. Default: detected.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Take the first N records.")
+    ] = None,
+    categories: CategoriesOption = "auto",
+    min_confidence: Annotated[
+        float, typer.Option(metavar="P", help="Leave out opinions that are less sure than this.")
+    ] = 0.0,
+    drop_duplicates: Annotated[
+        bool, typer.Option("--drop-duplicates", help="Leave repeated texts out of the totals.")
+    ] = False,
+    explain: Annotated[bool, typer.Option("--explain", hidden=True)] = False,
+    model: ModelOption = None,
+    threads: ThreadsOption = None,
+) -> None:
+    """Find the opinions in a file of reviews, or in one text."""
+    from aspectra.cli.display import closing_line, show_opinions, show_summary
+    from aspectra.jobs.api import Options, analyze_file, analyze_text
+
+    if (file is None) == (text is None):
+        raise InputError('Give either a file of reviews, - for standard input, or --text "...".')
+    to_file = output not in (None, "-")
+    readable = sys.stdout.isatty() and output != "-"
+    target: str | IO[bytes] | None = output if to_file else None if readable else sys.stdout.buffer
+
+    if file is None:
+        if text_column or aspect_column or sheet or encoding:
+            raise InputError("Columns, sheets and encodings belong to a file, not to --text.")
+        options = Options(
+            limit=limit,
+            min_confidence=min_confidence,
+            model=model,
+            categories=categories,
+            explain=explain,
+            threads=threads,
+            monitor=ConsoleMonitor(),
+        )
+        analyze_text(text or "", target or show_opinions, options)
+        return
+    try:
+        summary = analyze_file(
+            file,
+            target,
+            text_column=text_column or (),
+            aspect_column=aspect_column,
+            sheet=sheet,
+            encoding=encoding,
+            limit=limit,
+            min_confidence=min_confidence,
+            drop_duplicates=drop_duplicates,
+            model=model,
+            categories=categories,
+            explain=explain,
+            threads=threads,
+            monitor=ConsoleMonitor(),
+        )
+    except KeyboardInterrupt:
+        say("Interrupted." + " Run the same command to carry on." * to_file)
+        raise typer.Exit(130) from None
+    if readable:
+        show_summary(summary)
+    say(closing_line(summary))
+    if to_file:
+        say(f"Wrote {output}.")

@@ -1,0 +1,75 @@
+"""`aspectra evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from aspectra.cli.console import ConsoleMonitor, shown
+from aspectra.cli.options import CategoriesOption, ModelOption, ThreadsOption
+
+if TYPE_CHECKING:
+    from aspectra.evaluation.predictions import Evaluation
+    from aspectra.evaluation.scores import Interval
+
+
+def evaluate(
+    labels: Annotated[
+        str, typer.Argument(metavar="LABELS", help="A labelled file, or a benchmark's name.")
+    ],
+    model: ModelOption = None,
+    categories: CategoriesOption = "auto",
+    threads: ThreadsOption = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+) -> None:
+    """Score a model on labelled data."""
+    from aspectra.evaluation import api
+    from aspectra.files.results import to_json
+
+    result = api.evaluate(
+        labels, model=model, categories=categories, threads=threads, monitor=ConsoleMonitor()
+    )
+    if json:
+        print(to_json(result.to_dict(), indent=2))
+    else:
+        _show(result)
+
+
+def _show(result: "Evaluation") -> None:
+    from aspectra.cli.display import plain_table
+
+    scores = plain_table("Score", "%", "95% interval", "Precision", "Recall", "Gold")
+
+    def add(title: str, value: float, interval: "Interval", *rest: str) -> None:
+        scores.add_row(title, f"{value:.2f}", f"{interval[0]:.1f} to {interval[1]:.1f}", *rest)
+
+    if given := result.given_terms:
+        count = f"{given.count:,}"
+        add("Given terms: accuracy", given.accuracy, given.accuracy_interval, "", "", count)
+        add("Given terms: macro-F1", given.macro_f1, given.macro_f1_interval, "", "", count)
+    for title, score in (
+        ("Terms: F1", result.terms),
+        ("Terms + polarity: F1", result.terms_with_polarity),
+        ("Categories + polarity: F1", result.categories),
+        ("  with opinion-free texts", result.categories_all_sentences),
+    ):
+        if score:
+            rest = (f"{score.precision:.2f}", f"{score.recall:.2f}", f"{score.gold:,}")
+            add(title, score.f1, score.f1_interval, *rest)
+
+    console = Console()
+    scheme = f", scheme {result.scheme}" if result.scheme else ""
+    console.print(shown(f"Model {result.model}{scheme}, {result.examples:,} examples"), scores)
+    for title, detail in (
+        ("Given terms", result.given_terms),
+        ("Terms + polarity", result.terms_with_polarity),
+        ("Categories + polarity", result.categories),
+    ):
+        if detail:
+            table = plain_table(title, "F1", "Precision", "Recall", "Gold")
+            for name, s in sorted(detail.labels.items(), key=lambda pair: -pair[1].gold):
+                shares = (f"{share:.2f}" for share in (s.f1, s.precision, s.recall))
+                table.add_row(shown(name), *shares, f"{s.gold:,}")
+            console.print(table)
+    gaps = ", ".join(f"{kind} {gap:.3f}" for kind, gap in result.calibration_error.items())
+    console.print(f"Expected calibration error of confidence: {gaps or 'no opinions'}")

@@ -1,0 +1,56 @@
+"""The `aspectra` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from aspectra import __version__
+from aspectra.cli.analyze import analyze
+from aspectra.cli.console import say
+from aspectra.cli.evaluate import evaluate
+from aspectra.cli.train import train
+from aspectra.errors import AspectraError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (analyze, train, evaluate):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"aspectra {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find what customers praise and complain about."""
+
+
+def main() -> None:
+    try:
+        try:
+            app(prog_name="aspectra")
+        finally:
+            sys.stdout.flush()
+    except AspectraError as error:
+        say(f"Error: {error}", style="red")
+        sys.exit(2)
+    except OSError as error:
+        # Nothing more can be written, and Python would try again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            place = f" ({error.filename})" if error.filename else ""
+            say(f"Error: {error.strerror or error}{place}. The output is incomplete.", style="red")
+        sys.exit(2)

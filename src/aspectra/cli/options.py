@@ -1,0 +1,19 @@
+"""Flags that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+ModelOption = Annotated[
+    str | None, typer.Option(metavar="DIR", help="A model folder. Default: the bundled model.")
+]
+ThreadsOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Workers. Default: one for each core.")
+]
+CategoriesOption = Annotated[
+    str,
+    typer.Option(
+        metavar="auto|SCHEME|a,b,c|FILE",
+        help="A scheme (general, restaurants, laptops), your own categories, or a file of them.",
+    ),
+]

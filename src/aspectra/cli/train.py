@@ -1,0 +1,47 @@
+"""`aspectra train`."""
+
+from typing import Annotated
+
+import typer
+
+from aspectra.cli.console import ConsoleMonitor, say
+
+
+def train(
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="DIR", help="The model folder to write.")
+    ],
+    labels: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="LABELS...", help="Labelled files, or benchmarks' names."),
+    ] = None,
+    recipe: Annotated[
+        str,
+        typer.Option(metavar="NAME|FILE", help="single-pass, hier-gcn, bundled or a TOML file."),
+    ] = "single-pass",
+    encoder: Annotated[
+        str | None, typer.Option(metavar="HUB_ID", help="A Hugging Face encoder, or its folder.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
+    keep_checkpoint: Annotated[
+        bool, typer.Option("--keep-checkpoint", help="Keep DIR.checkpoint, to export again.")
+    ] = False,
+) -> None:
+    """Train a model and export it. After an interruption, the same command resumes."""
+    from aspectra.training import api
+
+    try:
+        api.train(
+            labels or (),
+            output,
+            recipe=recipe,
+            encoder=encoder,
+            epochs=epochs,
+            seed=seed,
+            keep_checkpoint=keep_checkpoint,
+            monitor=ConsoleMonitor(),
+        )
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to resume from the last checkpoint.")
+        raise typer.Exit(130) from None

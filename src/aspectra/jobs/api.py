@@ -1,0 +1,199 @@
+"""`aspectra.analyze_file`: settle everything that can go wrong, then run the job."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from aspectra.analysis.folder import load_model
+from aspectra.analysis.model import Model, Scheme
+from aspectra.analysis.pipeline import Pipeline, worker_count
+from aspectra.analysis.schemes import Categories, guess_scheme, misspelling_hint, resolve_scheme
+from aspectra.errors import InputError
+from aspectra.files.layout import Layout
+from aspectra.files.reading import open_table
+from aspectra.files.results import JsonWriter, Result
+from aspectra.files.source import StrPath, open_source
+from aspectra.files.survey import Survey, survey
+from aspectra.files.table import Record, Table
+from aspectra.files.text_column import choose_text_column, find_column
+from aspectra.files.writing import JSON_FORMATS, make_writer
+from aspectra.jobs.destination import OutputFile
+from aspectra.jobs.job import Job
+from aspectra.jobs.texts import texts_of
+from aspectra.monitor import Monitor
+from aspectra.summary.totals import Summary
+
+# A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
+Output = StrPath | IO[bytes] | Callable[[Result], None] | None
+
+
+def analyze_file(
+    file: StrPath,
+    output: StrPath | IO[bytes] | None = None,
+    *,
+    text_column: str | Sequence[str] = (),
+    aspect_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    limit: int | None = None,
+    min_confidence: float = 0.0,
+    drop_duplicates: bool = False,
+    model: StrPath | None = None,
+    categories: Categories = "auto",
+    explain: bool = False,
+    threads: int | None = None,
+    monitor: Monitor | None = None,
+) -> Summary:
+    """Analyse a file of reviews, write the results, and return their totals.
+
+    `output` is a path, whose ending picks the format, or a binary stream for JSON Lines. The
+    other arguments are the flags of `aspectra analyze`. With a path, the same call resumes an
+    interrupted job.
+    """
+    options = Options(
+        text_columns=[text_column] if isinstance(text_column, str) else text_column or (),
+        aspect_column=aspect_column,
+        limit=limit,
+        min_confidence=min_confidence,
+        drop_duplicates=drop_duplicates,
+        model=model,
+        categories=categories,
+        explain=explain,
+        threads=threads,
+        monitor=monitor or Monitor(),
+    )
+    target = OutputFile(output, file) if isinstance(output, str | os.PathLike) else output
+    with open_source(file, encoding=encoding) as source:
+        wanted = [*options.text_columns, *filter(None, [aspect_column])]
+        table = open_table(source, sheet=sheet, wanted=wanted)
+
+        def identity() -> str:
+            with source.path.open("rb") as content:
+                return ascii((hashlib.file_digest(content, "sha256").hexdigest(), sheet, encoding))
+
+        return _analyze(table, identity, target, options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    text_columns: Sequence[str] = ()
+    aspect_column: str | None = None
+    limit: int | None = None
+    min_confidence: float
+    drop_duplicates: bool = False
+    model: StrPath | None
+    categories: Categories
+    explain: bool
+    threads: int | None
+    monitor: Monitor
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and self.limit < 0:
+            raise InputError(f"--limit is a number of records, so it cannot be {self.limit}.")
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(f"--min-confidence is from 0 to 1, not {self.min_confidence}.")
+
+
+def analyze_text(text: str, output: Output, options: Options) -> Summary:
+    """The same job on one text, for `aspectra analyze --text`."""
+    table = Table("--text", lambda: iter([Record({"text": text})]), ["text"])
+    target = OutputFile(output, None) if isinstance(output, str | os.PathLike) else output
+    return _analyze(table, lambda: ascii(text), target, options)
+
+
+def _analyze(
+    table: Table,
+    identity: Callable[[], str],
+    target: OutputFile | IO[bytes] | Callable[[Result], None] | None,
+    options: Options,
+) -> Summary:
+    monitor = options.monitor
+    for note in table.notes:
+        monitor.note(note)
+    found = survey(table, options.limit)
+    columns, aspect_column = _columns(found, options)
+    model = load_model(options.model)
+    sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
+    pipeline = Pipeline(model, _scheme(model, sample, options), worker_count(options.threads))
+    pipeline.check_ability(classify=aspect_column is not None, explain=options.explain)
+    summary = Summary(
+        model.name, pipeline.scheme_name, tuple(columns), pipeline.labels, options.drop_duplicates
+    )
+    job = Job(
+        pipeline=pipeline,
+        texts=texts_of(table, columns, aspect_column, options.limit),
+        total=found.records * len(columns),
+        min_confidence=options.min_confidence,
+        summary=summary,
+        monitor=monitor,
+    )
+    if isinstance(target, OutputFile):
+        settings = (columns, aspect_column, options.limit, options.min_confidence)
+        scheme = pipeline.scheme and pipeline.scheme.info
+        parts = {
+            "input": identity(),
+            "model": model.name.rpartition("@")[2],
+            "options": ascii((*settings, options.drop_duplicates, scheme)),
+        }
+        _write_file(job, target, found, parts)
+    elif callable(target):
+        job.run(target, None)
+    else:
+        job.run(JsonWriter(target).write if target else lambda result: None, None)
+    return summary
+
+
+def _columns(found: Survey, options: Options) -> tuple[list[str], str | None]:
+    if not found.columns and not found.records:
+        return list(options.text_columns) or ["text"], options.aspect_column
+    aspects = find_column(found, options.aspect_column) if options.aspect_column else None
+    if options.text_columns:
+        return list(dict.fromkeys(find_column(found, c) for c in options.text_columns)), aspects
+    column, unread = choose_text_column(found, besides=aspects)
+    if list(found.columns) != ["text"]:
+        others = ", ".join(f"'{name}'" for name in unread)
+        more = f" There is also text in {others}; --text-column chooses." if unread else ""
+        options.monitor.note(f"Took '{column}' as the text column.{more}")
+    return [column], aspects
+
+
+def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | None:
+    if options.categories != "auto":
+        if hint := misspelling_hint(model, options.categories):
+            options.monitor.warn(hint)
+        return resolve_scheme(model, options.categories)
+    scheme = guess_scheme(model, sample)
+    if scheme:
+        options.monitor.note(f"Chose the '{scheme.info.name}' categories; --categories changes it.")
+    return scheme
+
+
+def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, str]) -> None:
+    from aspectra import __version__
+
+    layout = Layout(found, job.summary.columns)
+    if target.format == ".xlsx":
+        from aspectra.files.xlsx_writer import check_excel_limits
+
+        check_excel_limits(found, layout)
+    for old, new in {}.items() if target.format in JSON_FORMATS else layout.renamed.items():
+        job.monitor.note(f"Your column '{old}' is written as '{new}', since the results have one.")
+    target.check_space(sum(p.characters for p in found.columns.values() if not p.nested))
+
+    with target.open(parts | {"version of Aspectra": __version__}) as (stream, journal, scratch):
+        if journal and journal.restarted:
+            changed = " and the ".join(journal.restarted)
+            job.monitor.note(f"Starting afresh: the {changed} changed since the unfinished job.")
+        elif journal and journal.done:
+            job.monitor.note(f"Resuming: {journal.done:,} of {job.total:,} texts are already done.")
+        writer = make_writer(
+            target.format, stream, layout=layout, summary=job.summary, scratch=scratch
+        )
+        try:
+            job.run(writer.write, journal)
+            writer.finish()
+        except BaseException:
+            writer.abandon()
+            raise
