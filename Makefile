@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint model
+
+demo: $(VENV)/.base
+	$(BIN)/aspectra analyze examples/reviews.csv
+
+test: $(VENV)/.dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Retrains the bundled model in place.
+model: $(VENV)/.dev
+	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled
+
+$(BIN)/pip:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Aspectra needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints-dev.txt --editable ".[dev]"
+	touch $@ $(VENV)/.base
