@@ -20,9 +20,10 @@ Categories = StrPath | Sequence[str] | Mapping[str, str] | None
 
 DEFAULT_SCHEME = "general"
 MAX_CATEGORIES = 1000
-# Hotel reviews mention restaurants too, so a domain's cues must be in most of the texts.
-_CUE_SHARE = 0.6
-_SHORT_TEXT_CUE_DENSITY = 0.025
+# A quarter of hotel reviews mention a meal, so a domain's cues must be in half of the texts or,
+# where those are short, be as dense as in its own reviews.
+_CUE_SHARE = 0.5
+_SHORT_TEXT_CUE_DENSITY = 0.015
 _FILE_ENDINGS = (".toml", ".json", ".txt")
 
 

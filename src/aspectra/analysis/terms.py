@@ -1,46 +1,96 @@
 """Turn the tagger's probabilities into terms."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from aspectra.text.passages import Word
 
 OUTSIDE, BEGIN, INSIDE = range(3)
-# The tagger's doubt about where a term ends is not doubt that it is there, so candidates are
-# listed down to here and pooled.
+# Below this probability, a word or a span is not considered at all.
 _FAINTEST = 0.02
+_HYPHENS = ("-", "\u2010", "\u2011")
+
+Tags = Sequence[Sequence[float]]
 
 
-def find_terms(
-    tags: Sequence[Sequence[float]], words: Sequence[Word], threshold: float
-) -> list[tuple[int, int, float]]:
+def find_terms(tags: Tags, words: Sequence[Word], threshold: float) -> list[tuple[int, int, float]]:
     """The start, end and probability of each term, in order and without overlaps.
 
-    With independent tags, words i..j are exactly one term with probability
-    (B_i + I_i O_{i-1}) I_{i+1} ... I_j (1 - I_{j+1}). The likeliest span stands for all the
-    candidates that share its last word, its head, and is kept if together they reach `threshold`.
+    Doubt about where a term starts is not doubt that it is there. So the likeliest span stands for
+    all that end with the same word, and is kept if together they reach `threshold`.
     """
-    candidates = []
-    head_mass = [0.0] * len(words)
+    endings = _candidates(tags, words)
+    ranked = sorted(
+        ((p, first, last) for last in endings for p, first in endings[last]), reverse=True
+    )
+    taken: set[int] = set()
+    terms = []
+    for probability, first, last in ranked:
+        free = {i: p for p, i in endings[last] if taken.isdisjoint(range(i, last + 1))}
+        if first in free and sum(free.values()) >= threshold:
+            span = _whole_compound(range(first, last + 1), tags, words, taken)
+            taken.update(span)
+            span = _trimmed(span, words)
+            terms.append((words[span[0]].start, words[span[-1]].end, probability))
+    return sorted(terms)
+
+
+def _candidates(tags: Tags, words: Sequence[Word]) -> dict[int, list[tuple[float, int]]]:
+    """For each last word j, the spans' probabilities and first words i.
+
+    With independent tags, words i..j are exactly one term with probability
+    (B_i + I_i O_{i-1}) I_{i+1} ... I_j (1 - I_{j+1}).
+    """
+    endings = defaultdict(list)
     for first, word in enumerate(words):
         if word.is_symbol:
             continue
         after_outside = tags[first - 1][OUTSIDE] if first else 1.0
-        running = tags[first][BEGIN] + tags[first][INSIDE] * after_outside
-        last = first
+        running, last = tags[first][BEGIN] + tags[first][INSIDE] * after_outside, first
         while running >= _FAINTEST:
             goes_on = tags[last + 1][INSIDE] if last + 1 < len(words) else 0.0
-            candidates.append((running * (1 - goes_on), first, last))
-            head_mass[last] += running * (1 - goes_on)
-            running *= goes_on
-            last += 1
+            endings[last].append((running * (1 - goes_on), first))
+            running, last = running * goes_on, last + 1
+    return endings
 
-    taken: set[int] = set()
-    terms = []
-    for probability, first, last in sorted(candidates, reverse=True):
-        if head_mass[last] < threshold or not taken.isdisjoint(range(first, last + 1)):
-            continue
-        taken.update(range(first, last + 1))
-        while words[last].is_symbol and words[last - 1].end < words[last].start:
-            last -= 1
-        terms.append((words[first].start, words[last].end, probability))
-    return sorted(terms)
+
+def _whole_compound(span: range, tags: Tags, words: Sequence[Word], taken: set[int]) -> range:
+    """Half of a hyphenated name is no term. The tagger tells a hyphen from a dash, as in
+    "food-awesome", by ruling the other word out."""
+
+    def joins(hyphen: int, other: int) -> bool:
+        return (
+            0 < hyphen < len(words) - 1
+            and words[hyphen].text in _HYPHENS
+            and _touch(words, hyphen - 1, hyphen + 1)
+            and other not in taken
+            and not words[other].is_symbol
+            and 1 - tags[other][OUTSIDE] >= _FAINTEST
+        )
+
+    first, last = span[0], span[-1]
+    if joins(last, last + 1):
+        last += 1
+    while joins(first - 1, first - 2):
+        first -= 2
+    while joins(last + 1, last + 2):
+        last += 2
+    return range(first, last + 1)
+
+
+def _trimmed(span: range, words: Sequence[Word]) -> range:
+    """Drop stray punctuation, and the owner in "the hotel's pool", as most labels do."""
+    first, last = span[0], span[-1]
+    while words[last].is_symbol and (
+        words[last].text in ".,;:!?-'" or not _touch(words, last - 1, last)
+    ):
+        last -= 1
+    for i in range(first + 1, last - 1):
+        owns = words[i].text + words[i + 1].text.lower() == "'s" and _touch(words, i - 1, i + 1)
+        if owns and not words[i + 2].is_symbol:
+            return range(i + 2, last + 1)
+    return range(first, last + 1)
+
+
+def _touch(words: Sequence[Word], first: int, last: int) -> bool:
+    return all(words[i].end >= words[i + 1].start for i in range(first, last))

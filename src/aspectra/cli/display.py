@@ -65,13 +65,14 @@ def show_summary(summary: Summary) -> None:
 
 def closing_line(summary: Summary) -> str:
     dropped = " (left out of the totals)" if summary.duplicates_dropped else ""
+    warned = f", {summary.warned:,} with warnings" if summary.warned else ""
     rows = ", ".join(map(str, summary.failed_rows))
     more = ", ..." if summary.failed > len(summary.failed_rows) * len(summary.columns) else ""
     failures = f" (row{'s' * (len(summary.failed_rows) > 1)} {rows}{more})" if rows else ""
     return (
         f"{_counted(summary.records, 'record')}: {summary.analysed:,} analysed, "
         f"{summary.blank:,} blank, {summary.failed:,} failed{failures}, "
-        f"{_counted(summary.duplicates, 'duplicate')}{dropped}; "
+        f"{_counted(summary.duplicates, 'duplicate')}{dropped}{warned}; "
         f"{_counted(summary.opinions, 'opinion')}."
     )
 

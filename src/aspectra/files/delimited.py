@@ -1,7 +1,6 @@
 """CSV, TSV and plain text: which separator and quoting a file has, and its rows."""
 
 import csv
-import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from aspectra.files.header import table_from_rows
-from aspectra.files.lines import read_lines
+from aspectra.files.lines import first_lines, read_lines
 from aspectra.files.names import fold, is_known_name
 from aspectra.files.source import Source
 from aspectra.files.table import MAX_RECORD_CHARACTERS, Record, Table
@@ -121,10 +120,7 @@ class Rows:
 
 
 def delimited_table(source: Source, wanted: Sequence[str]) -> Table:
-    head = source.text_head(_SAMPLE_CHARACTERS)
-    lines = io.StringIO(head, newline="").readlines()
-    if len(head) == _SAMPLE_CHARACTERS and len(lines) > 1:
-        lines.pop()
+    lines = first_lines(source, _SAMPLE_CHARACTERS)
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
     if hint and hint[1] not in '"\r':
         dialect: Dialect | None = Dialect(hint[1])
@@ -137,10 +133,7 @@ def delimited_table(source: Source, wanted: Sequence[str]) -> Table:
     chosen = dialect or Dialect(_NONE)
 
     def rows() -> Iterator[list[str]]:
-        remaining = islice(read_lines(source), bool(hint), None)
-        if "\r\r\n" in head:  # line ends that were converted for Windows twice
-            remaining = (line for line in remaining if line != "\r\n")  # type: ignore[assignment]
-        return iter(Rows(remaining, chosen))
+        return iter(Rows(islice(read_lines(source), bool(hint), None), chosen))
 
     return table_from_rows(source.name, rows, wanted=wanted, separator=chosen.separator)
 
@@ -181,28 +174,31 @@ def _regularity(
     if not widths:
         return 0.0
     names = set(map(fold, wanted))
-    headers = [
-        row
-        for row in rows[:30]
-        if len(row) > 1
-        and (known := sum(is_known_name(cell) or fold(cell) in names for cell in row))
-        and (known > 1 or not any(cell.startswith(" ") for cell in row) or row is rows[0])
-        and (known > 1 or not dialect.padded or suffix in _TABLE_SUFFIXES)
-    ]
+
+    def known(row: Sequence[str]) -> int:
+        """How many column names a row has. One alone may be a word of prose, as in "Food, ..."."""
+        count = sum(is_known_name(cell) or fold(cell) in names for cell in row)
+        spaced = dialect.padded or any(cell.startswith(" ") for cell in row)
+        trusted = count > 1 or not spaced or (row is rows[0] and suffix in _TABLE_SUFFIXES)
+        return count if trusted and len(row) > 1 else 0
+
+    header = max(rows[:30], key=known)
+    named = known(header)
     # A title stands above a header. A lone column name above anything else heads one column.
-    if len(rows[0]) == 1 and is_known_name(rows[0][0]) and not headers:
+    if len(rows[0]) == 1 and is_known_name(rows[0][0]) and not named:
         return 0.0
-    width = len(headers[0]) if headers else widths.most_common(1)[0][0]
+    width = len(header) if named else widths.most_common(1)[0][0]
     share = widths[width] / len(rows)
-    if not headers:
+    if not named:
         later = [cell for row in rows for cell in row[1:]]
         spaced = dialect.padded or 2 * sum(cell.startswith(" ") for cell in later) > len(later)
-        asks = suffix in _TABLE_SUFFIXES and share == 1 and '"' in "".join(lines[:5])
-        if share < 0.6 or (spaced and not asks):
+        quoted = suffix in _TABLE_SUFFIXES and share == 1 and '"' in "".join(lines[:5])
+        if share < 0.6 or (spaced and not quoted):
             return 0.0  # the commas of prose
     wrapped = sum(len(c) > 1 and c[0] == c[-1] and c[0] in "'\"" for row in rows for c in row)
     return (
-        2 * bool(headers)
+        2 * bool(named)
+        + 0.2 * min(named, 3)
         + share
         + 0.01 * min(width, 10)
         + 0.05 * (_TABLE_SUFFIXES.get(suffix) == dialect.separator)

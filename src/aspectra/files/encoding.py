@@ -1,4 +1,4 @@
-"""Which encoding a text file is in. The whole file is looked at: its one odd byte may come last."""
+"""Which encoding a text file is in."""
 
 import codecs
 import re
@@ -14,8 +14,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_CHUNK = 1 << 20
-_SAMPLE = 1 << 16
+_SEARCHED = 1 << 22
+_SAMPLE = 1 << 18
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
@@ -29,14 +29,10 @@ def detect_encoding(stream: IO[bytes]) -> str:
         return "utf-16-be" if even > odd else "utf-16-le"
 
     stream.seek(0)
-    sample = bytearray()
-    # Whole lines, so that no character is cut. UTF-8 anywhere in the file settles it.
-    while chunk := stream.read(_CHUNK) + stream.readline(_CHUNK):
-        if not chunk.isascii() and len(sample) < _SAMPLE:
-            sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii())
-        if len(sample) >= _SAMPLE:
-            break
-    return _encoding_of(bytes(sample[: 4 * _SAMPLE]))
+    # A file that is ASCII for longer than this is taken as UTF-8. If it turns out to be
+    # Windows-1252, STRAY_BYTES still reads it rightly.
+    lines = stream.read(_SEARCHED).splitlines()
+    return _encoding_of(b"\n".join(line for line in lines if not line.isascii())[:_SAMPLE])
 
 
 def _encoding_of(lines: bytes) -> str:
@@ -46,7 +42,7 @@ def _encoding_of(lines: bytes) -> str:
         return "utf-8"
     # Western text has single accents and quotes among ASCII letters, which is too little for a
     # detector: it would pick any of a dozen code pages.
-    if sum(map(len, runs)) < len(lines) / 4:
+    if sum(map(len, runs)) < 2 * len(runs):
         return "cp1252"
     from charset_normalizer import from_bytes
 

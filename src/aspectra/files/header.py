@@ -21,6 +21,8 @@ _VALUE = re.compile(
     re.IGNORECASE,
 )
 _SECOND_ROW_MARKS = ("response", "open-ended response", "response id", "response type")
+_TOTALS = ("total", "totals", "grand total", "sum")
+_TOTAL_NOTE = "Passed over the row of totals at the end."
 _IDENTIFIER = re.compile(r"[^\W\d]\w*?(?:_|[a-z][A-Z]|\d)\w*")
 
 
@@ -40,10 +42,9 @@ def table_from_rows(
     *,
     wanted: Sequence[str],
     separator: str | None,
-    notes: Sequence[str] = (),
 ) -> Table:
     """`wanted` are column names that the user gave. `separator` is None for a sheet."""
-    sample = [(i, row) for i, row in enumerate(rows_to_sample(rows())) if _filled(row)]
+    sample = [(i, row) for i, row in enumerate(_first_rows(rows())) if _filled(row)]
     if max((len(row) for _, row in sample), default=0) > MAX_COLUMNS:
         raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
     layout = _lay_out(sample, {fold(each) for each in wanted})
@@ -51,23 +52,35 @@ def table_from_rows(
     if own:
         layout = replace(layout, columns=list(map(unguard, layout.columns)))
 
+    notes = list(layout.notes)
+
     def read() -> Iterator[Record]:
-        empty = 0
+        empty, held = 0, None
         for row in islice(rows(), layout.skip, None):
             if not _filled(row):
                 empty += 1
                 continue
+            if held:
+                yield held
             # With one column, an empty row between others is a blank answer.
             for _ in range(empty if len(layout.columns) == 1 else 0):
                 yield Record({layout.columns[0]: ""})
-            empty = 0
-            yield _record(layout.columns, list(map(unguard, row)) if own else row, separator)
+            record = _record(layout.columns, list(map(unguard, row)) if own else row, separator)
+            empty, held = 0, record if _is_total(row) else None
+            if not held:
+                yield record
+        if held and _TOTAL_NOTE not in notes:
+            notes.append(_TOTAL_NOTE)
 
-    untyped = separator is not None
-    return Table(name, read, layout.columns, layout.captions, [*notes, *layout.notes], untyped)
+    return Table(name, read, layout.columns, layout.captions, notes, separator is not None)
 
 
-def rows_to_sample(rows: Iterator[Row]) -> Iterator[Row]:
+def _is_total(row: Row) -> bool:
+    label, *sums = _filled(row)
+    return bool(sums) and fold(str(label)).rstrip(":") in _TOTALS and all(map(_is_value, sums))
+
+
+def _first_rows(rows: Iterator[Row]) -> Iterator[Row]:
     filled = 0
     for row in rows:
         yield row
@@ -143,6 +156,8 @@ def _is_header(row: Row, below: Sequence[Row], known: int) -> bool:
     values = sum(map(_is_value, cells))
     columns = [(cell, _column(below, i)) for i, cell in enumerate(row) if _filled([cell])]
     contrast = any(not _is_value(cell) and _holds_values(column) for cell, column in columns)
+    if len(row) == len(cells) + 1 and list(map(str, cells)) == list(map(str, range(len(cells)))):
+        return not _filled(row[:1])  # pandas numbers the columns that have no names
     if values:  # a column may be called 2024, but then the others must be plain names
         return known > values or (known > 0 and contrast)
     repeats = sum(cell in column for cell, column in columns)
@@ -178,6 +193,7 @@ def _is_second_header(header: Sequence[str], row: Row, below: Sequence[Row]) -> 
     questions = sum(map(_asks, cells))
     return (
         echoes > 0
+        or len(over_values) == len(cells)  # a row of units
         or 2 * questions > len(cells)
         or any(is_known_name(cell) or _asks(cell) for cell in over_values)
         or (bool(over_values) and questions > 0)
@@ -248,7 +264,7 @@ def _asks(cell: str) -> bool:
         and is_question(cell)
         and (lowered.startswith(opening) or " you" in lowered)
         and (lowered.endswith(("?", ":")) or lowered.startswith(("please", "tell us", "describe")))
-        and not re.search(r"\b(?:i|my)\b|!", lowered)
+        and not re.search(r"\b(?:i|me|my)\b|!", lowered)
     )
 
 

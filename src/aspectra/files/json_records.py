@@ -3,41 +3,100 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from aspectra.files.header import table_from_rows
-from aspectra.files.json_stream import DECODER, TOO_DEEP, JsonStream, is_too_deep
+from aspectra.files.json_stream import DECODER, FILLER, TOO_DEEP, JsonStream, is_too_deep
 from aspectra.files.lines import read_lines
-from aspectra.files.names import STRONG, WEAK, name_words
+from aspectra.files.names import fold, names_a_review
 from aspectra.files.source import Source
 from aspectra.files.table import MAX_NESTING, Record, Table
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
-_OPENING = re.compile(r'[\s\ufeff]*+(?:\{\s*+["}]|\[\s*+[\[{"\]])')
+_OPENING = re.compile(r'\{\s*+["}]|\[\s*+[\[{"\]]')
 _HEAD = 1 << 20
+_SAMPLE_RECORDS = 50
 Path = tuple[str, ...]
 
 
 def is_json(source: Source) -> bool:
-    head = source.text_head(4096)
+    head = _head(source)
     if source.suffix in _SUFFIXES:
-        return head.lstrip("\ufeff \t\r\n").startswith(("{", "[", '"')) or "\n{" in head
+        return head.startswith(("{", "[", '"')) or "\n{" in head
     return bool(_OPENING.match(head)) or head.count('\n{"') > max(1, head.count("\n") / 2)
 
 
 def json_table(source: Source, wanted: Sequence[str]) -> Table:
-    head = source.text_head(_HEAD)
+    table = _outer_table(source, wanted)
+    # Records such as products or an API's pages have no text, but a list of reviews each.
+    first = [record.values for record in islice(table.read(), _SAMPLE_RECORDS)]
+    if any(_text_keys(values, wanted) for values in first):
+        return table
+    lists = (
+        key
+        for values in first
+        for key, value in values.items()
+        if isinstance(value, list) and any(_text_keys(each, wanted) for each in value[:10])
+    )
+    key = next(lists, None)
+    if key is None:
+        return table
+    table.notes.append(f"Read each item of the lists under {key!r} as a record.")
+    return replace(table, read=lambda: (r for outer in table.read() for r in _spread(outer, key)))
+
+
+def _spread(outer: Record, key: str) -> Iterator[Record]:
+    """A record for each item of a list, with the outer record's other values beside its own."""
+    items = outer.values.get(key)
+    for item in items if isinstance(items, list) and items else [items or None]:
+        own = _record(item).values
+        shared = {f"parent_{k}" if k in own else k: v for k, v in outer.values.items() if k != key}
+        yield replace(outer, values=shared | own)
+
+
+def _text_keys(value: Any, wanted: Sequence[str]) -> set[str]:
+    """The keys under which an object seems to hold a review."""
+    return {
+        key
+        for key, text in (value.items() if isinstance(value, dict) else ())
+        if isinstance(text, str)
+        and not text.isdigit()
+        and (names_a_review(key) or fold(key) in map(fold, wanted))
+    }
+
+
+def _outer_table(source: Source, wanted: Sequence[str]) -> Table:
+    head = _head(source)
     if _has_a_record_a_line(head):
-        return Table(source.name, lambda: map(_line_record, filter(str.strip, read_lines(source))))
-    if head.lstrip("\ufeff \t\r\n").startswith("{"):
+
+        def read() -> Iterator[Record]:
+            lines = (line for line in read_lines(source) if not FILLER.fullmatch(f"{line}\n"))
+            return map(_line_record, lines)
+
+        return Table(source.name, read)
+    if head.startswith("{"):
         return _object_table(source, wanted)
     first = next(_top_level(source), None)
     if isinstance(first, list):
-        rows = lambda: (r if isinstance(r, list) else [r] for r in _top_level(source))  # noqa: E731
-        return table_from_rows(source.name, rows, wanted=wanted, separator=None)
+        return _rows_table(source, lambda: _top_level(source), wanted)
     return Table(source.name, lambda: map(_record, _top_level(source)))
+
+
+def _rows_table(source: Source, rows: Callable[[], Iterable[Any]], wanted: Sequence[str]) -> Table:
+    """An array of arrays, which is a sheet by another name."""
+    return table_from_rows(
+        source.name,
+        lambda: (row if isinstance(row, list) else [row] for row in rows()),
+        wanted=wanted,
+        separator=None,
+    )
+
+
+def _head(source: Source) -> str:
+    return FILLER.sub("", source.text_head(_HEAD), count=1)
 
 
 def _has_a_record_a_line(head: str) -> bool:
@@ -51,7 +110,7 @@ def _has_a_record_a_line(head: str) -> bool:
 
 def _line_record(line: str) -> Record:
     try:
-        value = DECODER.decode(line.strip().removesuffix(","))
+        value = DECODER.decode(_without_trailing_commas(line))
         problem = TOO_DEEP if is_too_deep(value) else None
     except RecursionError:
         problem = TOO_DEEP
@@ -63,6 +122,11 @@ def _line_record(line: str) -> Record:
     if problem:
         return Record({"unread_line": line.rstrip("\r\n")}, error=f"The line is {problem}.")
     return _record(value)
+
+
+def _without_trailing_commas(line: str) -> str:
+    line = line.strip().removesuffix(",")
+    return line[:-1].rstrip().removesuffix(",") + "}" if line.endswith("}") else line
 
 
 def _record(value: Any) -> Record:
@@ -110,12 +174,12 @@ def _object_table(source: Source, wanted: Sequence[str]) -> Table:
     is_record = False
     for path, size, value in _nested(source):
         if path[1:] == ("",):
-            words = set(name_words(path[0]))
-            is_record |= path[0] in wanted or bool(words & (STRONG | WEAK) - {"message"})
+            # An API's wrapper has a "message" too.
+            is_record |= path[0] != "message" and bool(_text_keys({path[0]: value}, wanted))
         else:
             sizes[path] += size
             if isinstance(value, dict) and path not in text_keys:
-                text_keys[path] = {key for key in value if (STRONG | WEAK) & set(name_words(key))}
+                text_keys[path] = _text_keys(value, wanted)
     one_by_one = Table(source.name, lambda: map(_record, _top_level(source)))
     if is_record:
         return one_by_one
@@ -152,8 +216,7 @@ def _column_table(source: Source, wanted: Sequence[str]) -> Table | None:
     document: dict[str, Any] = documents[0]
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        rows = [r if isinstance(r, list) else [r] for r in [document["columns"], *document["data"]]]
-        return table_from_rows(source.name, lambda: iter(rows), wanted=wanted, separator=None)
+        return _rows_table(source, lambda: [document["columns"], *document["data"]], wanted)
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         records = [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     elif not all(isinstance(part, dict) for part in parts):

@@ -10,7 +10,8 @@ from aspectra.files.lines import record_too_long
 from aspectra.files.table import MAX_NESTING, MAX_RECORD_CHARACTERS
 
 _CHUNK = 1 << 16
-_SPACE = re.compile(r"[\s\ufeff]*")
+# White space, and what people leave round JSON: comment lines and a Markdown code fence.
+FILLER = re.compile(r"(?:[\s\ufeff]++|(?://|#)[^\r\n]*+[\r\n]|```[a-z]*+)*+")
 # Not strict: exports leave raw line breaks and tabs inside strings.
 DECODER = json.JSONDecoder(strict=False)
 TOO_DEEP = f"JSON nested more than {MAX_NESTING} levels deep, which is the limit"
@@ -29,7 +30,7 @@ def is_too_deep(value: Any) -> bool:
 
 
 class JsonStream:
-    """A cursor. After `object_keys` or `elements` yields, the caller must consume exactly one value."""
+    """A cursor. Each time `object_keys` or `elements` yields, the caller consumes one value."""
 
     def __init__(self, stream: IO[str], name: str) -> None:
         self._stream = stream
@@ -46,7 +47,7 @@ class JsonStream:
     def peek(self) -> str:
         """The next character that is not white space; empty at the end."""
         while True:
-            space = _SPACE.match(self._buffer, self._at)
+            space = FILLER.match(self._buffer, self._at)
             self._at = space.end() if space else self._at
             if self._at < len(self._buffer) or not self._fill(_CHUNK):
                 return self._buffer[self._at : self._at + 1]

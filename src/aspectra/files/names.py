@@ -65,6 +65,11 @@ def is_known_name(cell: str) -> bool:
     )
 
 
+def names_a_review(name: str) -> bool:
+    words = set(name_words(name))
+    return bool(words & (STRONG | WEAK)) and not words & (OTHER | TITLES)
+
+
 def is_question(name: str) -> bool:
     words = name_words(name)
     return "?" in name or len(words) > _LONGEST_NAME or not _QUESTION_WORDS.isdisjoint(words)

@@ -1,11 +1,11 @@
 """Open any table that users have. The content decides the format, not the file's name."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from aspectra.errors import InputError
 from aspectra.files import names
 from aspectra.files.delimited import delimited_table
+from aspectra.files.guard import is_own_header
 from aspectra.files.json_records import is_json, json_table
 from aspectra.files.parquet import is_parquet, parquet_table
 from aspectra.files.source import Source
@@ -40,17 +40,18 @@ def open_table(source: Source, *, sheet: str | None = None, wanted: Sequence[str
         table = xml_table(source)
     else:
         table = delimited_table(source, wanted)
-    if source.encoding.startswith("utf"):
-        return table
-    note = f"Read the text as {source.encoding}. If accents look wrong, give --encoding."
-    return replace(table, notes=[note, *table.notes])
+    if not source.encoding.startswith("utf"):
+        note = f"Read the text as {source.encoding}. If accents look wrong, give --encoding."
+        table.notes.insert(0, note)
+    return table
 
 
 def _refuse_binary(source: Source) -> None:
     start = source.head(8)
     kind = next((kind for magic, kind in _OTHER_FORMATS.items() if start.startswith(magic)), None)
     text = "" if kind else source.text_head(4096)
-    if kind or sum(c < " " and c not in "\t\n\r\f\x1b" for c in text) > 4 + len(text) / 20:
+    controls = sum(c < " " and c not in "\t\n\r\f\x1b" for c in text)
+    if kind or (controls > 8 + len(text) / 20 and "\0" in text):
         raise InputError(
             f"{source.name} is {kind or 'neither text nor a workbook'}. Aspectra reads CSV, TSV, "
             "XLSX, XLS, ODS, JSON, JSON Lines, XML, Parquet and plain text, gzipped or not."
@@ -77,7 +78,8 @@ def _sheet_table(source: Source, sheet: str | None, wanted: Sequence[str]) -> Ta
         )
     table = book.table(chosen, wanted)
     others = ", ".join(repr(name) for name in book.sheets if name != chosen)
-    return replace(table, notes=[f"Read the sheet '{chosen}', and not {others}.", *table.notes])
+    table.notes.insert(0, f"Read the sheet '{chosen}', and not {others}.")
+    return table
 
 
 def _rank(table: Table, wanted: Sequence[str]) -> tuple[int, int]:
@@ -86,12 +88,10 @@ def _rank(table: Table, wanted: Sequence[str]) -> tuple[int, int]:
     asked = [c for c in found.columns if names.fold(c) in map(names.fold, wanted)]
     columns = asked or likely_text_columns(found)[0]
     size = sum(found.columns[c].characters for c in columns if c in found.columns)
+    if is_own_header(list(found.columns)) or (asked and size):
+        return 3, size
     if not size:
         return 0, 0
-    if asked or {"text_column", "aspect_start"} <= found.columns.keys():
-        return 3, size
     # A sheet of one unnamed column gets the name "text" from us.
-    named = list(found.columns) != ["text"] and any(
-        (names.STRONG | names.WEAK) & set(names.name_words(column)) for column in columns
-    )
+    named = list(found.columns) != ["text"] and any(map(names.names_a_review, columns))
     return 1 + named, size

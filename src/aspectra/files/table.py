@@ -26,14 +26,15 @@ class Table:
     """`read` streams the records, afresh on each call.
 
     `columns` is empty for a format whose records bring their own keys. `captions` holds a second
-    header row. `untyped` says that the format spells numbers as text.
+    header row. `notes` is complete once the table has been read to its end. `untyped` says
+    that the format spells numbers as text.
     """
 
     name: str
     read: Callable[[], Iterator[Record]]
     columns: Sequence[str] = ()
     captions: Mapping[str, str] = field(default_factory=dict)
-    notes: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
     untyped: bool = False
 
 

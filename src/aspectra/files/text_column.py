@@ -18,6 +18,8 @@ _WORD = re.compile(
 _PROSE_WORDS = 2.5
 # One column is plainly the review when its cells are this many times as long as the next's.
 _DOMINANCE = 3
+# Halves of one review: neither is the review, however short the other is.
+_SIDES = frozenset(["positive", "negative", "good", "bad"])
 
 
 @dataclass(frozen=True)
@@ -99,17 +101,20 @@ def likely_text_columns(
     prose = [each for each in open_ if each.is_prose]
     named = [each for each in open_ if each.is_named and each.length >= 0.5]
     named_prose = [each for each in named if each.length >= _PROSE_WORDS]
-    strong = [each for each in named if each.words & names.STRONG]
+    strong = [each for each in named if each.words & names.STRONG and (each.varied or not prose)]
     # A survey's questions are as likely as its closing "comments".
     questions = [each for each in prose if each.asks]
     tiers = (
         strong and (named_prose or strong),
         named_prose and [*named_prose, *questions],
         questions and prose,
-        [each for each in named if each.varied] if not questions else [],
         prose,
         named,
-        [each for each in open_ if each.is_named and not columns[each.column].sample],
+        [
+            each
+            for each in open_
+            if each.is_named and not each.length and columns[each.column].types <= {str}
+        ],
         [each for each in open_ if each.length >= 1.5],
         [each for each in every if each.is_prose and each.words & names.TITLES],
     )
@@ -118,10 +123,6 @@ def likely_text_columns(
         longest = max(each.length for each in best)
         best = [each for each in best if each.length * _DOMINANCE > longest or not longest]
     return [each.column for each in best], [each.column for each in prose]
-
-
-# Halves of one review: neither is the review, however short the other is.
-_SIDES = frozenset(["positive", "negative", "good", "bad"])
 
 
 def _candidate(column: str, caption: str, profile: Profile) -> _Candidate:

@@ -110,9 +110,9 @@ def _analyze(
     options: Options,
 ) -> Summary:
     monitor = options.monitor
+    found = survey(table, options.limit)
     for note in table.notes:
         monitor.note(note)
-    found = survey(table, options.limit)
     columns, aspect_column = _columns(found, options)
     model = load_model(options.model)
     sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]

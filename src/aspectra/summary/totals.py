@@ -54,6 +54,7 @@ class Summary:
     blank: int = 0
     failed: int = 0
     duplicates: int = 0
+    warned: int = 0
     opinions: int = 0
     failed_rows: list[int] = field(default_factory=list)  # the first twenty
     _categories: dict[Polarity, Counter[str]] = field(default_factory=_counters, repr=False)
@@ -63,6 +64,7 @@ class Summary:
     def add(self, row: int, analysis: Analysis, *, failed: bool, duplicate: bool) -> None:
         self.records = row
         self.duplicates += duplicate
+        self.warned += len(analysis.warnings) > (duplicate and self.duplicates_dropped)
         if failed:
             self.failed += 1
             if len(self.failed_rows) < _LISTED_FAILURES and row not in self.failed_rows:
@@ -93,6 +95,7 @@ class Summary:
             ("Blank texts", self.blank),
             ("Failed texts", self.failed),
             (f"Duplicate texts{dropped}", self.duplicates),
+            ("Texts with warnings", self.warned),
             ("Opinions", self.opinions),
             ("Text column", ", ".join(self.columns)),
             ("Scheme", self.scheme or "none"),

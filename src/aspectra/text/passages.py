@@ -22,7 +22,11 @@ class Word(NamedTuple):
     stop: int
     start: int
     end: int
-    is_symbol: bool
+    text: str  # without markup
+
+    @property
+    def is_symbol(self) -> bool:
+        return not any(map(str.isalnum, self.text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +143,6 @@ class Segmenter:
         words = []
         for first, stop in zip(firsts, [*firsts[1:], len(tokens)], strict=True):
             start, end = tokens[first].start, tokens[stop - 1].end
-            is_symbol = not any(map(str.isalnum, cleaned.text[start:end]))
-            words.append(
-                Word(first + shift, stop + shift, *cleaned.to_original(start, end), is_symbol)
-            )
+            text = cleaned.text[start:end]
+            words.append(Word(first + shift, stop + shift, *cleaned.to_original(start, end), text))
         return tuple(words)
