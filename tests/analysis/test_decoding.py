@@ -1,0 +1,93 @@
+import re
+
+import numpy as np
+import pytest
+
+from aspectra.analysis.heads import Detection, Reading, Term
+from aspectra.analysis.manifest import Decoding, SchemeInfo
+from aspectra.analysis.merging import Merger
+from aspectra.analysis.model import Scheme
+from aspectra.analysis.schemes import describe_category
+from aspectra.analysis.terms import find_terms
+from aspectra.opinions import Span
+from aspectra.text.passages import Word
+
+TAGS = {
+    "O": (1, 0, 0),
+    "B": (0, 1, 0),
+    "I": (0, 0, 1),
+    "o": (0.9, 0.1, 0),
+    "b": (0.7, 0.3, 0),
+    "i": (0, 0.4, 0.6),
+}
+
+
+def terms(text, tags):
+    words = [Word(0, 0, *match.span(), match[0]) for match in re.finditer(r"\w+|\S", text)]
+    found = find_terms([TAGS[tag] for tag in tags], words, 0.5)
+    return [(text[start:end], round(probability, 2)) for start, end, probability in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "tags", "expected"),
+    [
+        ("the battery life rocks", "OBIO", [("battery life", 1)]),
+        ("tea cake", "BB", [("tea", 1), ("cake", 1)]),
+        ("the tea", "OI", [("tea", 1)]),
+        ("the tea", "Ob", []),
+        # "cake" alone: B + I * O = 0.4 + 0.6 * 0.7.
+        ("fruit cake", "bi", [("cake", 0.82)]),
+        ("e-mail works", "oOBO", [("e-mail", 1)]),
+        ("food-awesome", "BOO", [("food", 1)]),
+        ("the hotel's pool", "OBIII", [("pool", 1)]),
+        ("C++ , tea", "BIIIO", [("C++", 1)]),
+        ("!!", "BI", []),
+    ],
+)
+def test_find_terms(text, tags, expected):
+    assert terms(text, tags) == expected
+
+
+TEXT = "tea and jam"
+SENTENCE = Span.of(TEXT, 0, 11)
+SCHEME = Scheme(SchemeInfo(name="s", categories=tuple(map(describe_category, "abc"))), None, None)
+LIKED, DISLIKED = np.array([0.1, 0.1, 0.8]), np.array([0.9, 0.05, 0.05])
+
+
+def merged(terms, categories, copies=1, **decoding):
+    readings = [Reading(SENTENCE, terms, categories)] * copies
+    opinions = Merger(SCHEME, Decoding(**decoding)).found(TEXT, readings)
+    return [(o.aspect and o.aspect.text, o.category, o.polarity, o.confidence) for o in opinions]
+
+
+def test_terms_take_only_detected_categories_and_the_rest_are_implied():
+    tea = Term(0, 3, 1.0, LIKED, np.array([0.9, 0.1, 0.9]))
+    jam = Term(8, 11, 0.5, DISLIKED, np.array([0.1, 0.1, 0.9]))
+    assert merged([tea, jam], [Detection(0, 0.9, LIKED), Detection(1, 0.6, DISLIKED)]) == [
+        ("tea", "a", "positive", 0.8),
+        ("jam", None, "negative", 0.45),
+        (None, "b", "negative", 0.54),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "second"), [("term", "positive"), ("blend", "negative"), ("category", "negative")]
+)
+def test_a_term_with_two_categories_gives_two_opinions(rule, second):
+    tea = Term(0, 3, 1.0, LIKED, np.array([0.9, 0.8, 0.1]))
+    found = merged(
+        [tea], [Detection(0, 0.9, LIKED), Detection(1, 0.9, DISLIKED)], polarity_rule=rule
+    )
+    assert [each[:3] for each in found] == [("tea", "a", "positive"), ("tea", "b", second)]
+
+
+def test_a_category_never_overrules_two_terms():
+    match = np.array([0.9, 0.1, 0.1])
+    both = [Term(0, 3, 1.0, LIKED, match), Term(8, 11, 1.0, DISLIKED, match)]
+    found = merged(both, [Detection(0, 0.9, LIKED)], polarity_rule="category")
+    assert [each[2] for each in found] == ["positive", "negative"]
+
+
+def test_windows_do_not_repeat_an_implied_opinion_and_calibration_applies():
+    found = merged([], [Detection(0, 1.0, LIKED)], copies=3, calibration={"implied": (0.5, 0.0)})
+    assert found == [(None, "a", "positive", 0.6667)]

@@ -1,0 +1,121 @@
+import gzip
+import json
+
+import pytest
+
+from aspectra import AspectraError, analyze_file
+from aspectra.corpora.formats import read_labelled
+from aspectra.corpora.untokenise import untokenise
+
+from helpers import TINY_MODEL, write
+
+SEMEVAL_14 = """<?xml version="1.0" encoding="UTF-8"?>
+<sentences><sentence id="1"><text>Café &amp; tea, so-so cake</text><aspectTerms>
+<aspectTerm term="tea" polarity="positive" from="7" to="10"/>
+<aspectTerm term="cake" polarity="conflict" from="18" to="22"/>
+</aspectTerms></sentence><sentence id="2"><text>We left.</text></sentence></sentences>"""
+
+
+def labels(example):
+    return [(o.aspect and o.aspect.text, o.category, o.polarity) for o in example.opinions]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_semeval_2014(tmp_path, encoding):
+    first, second = read_labelled(write(tmp_path / "a.xml", SEMEVAL_14, encoding))
+    assert labels(first) == [("tea", None, "positive")]
+    assert [span.text for span in first.unrated] == ["cake"]
+    assert second.layers == {"terms"}
+
+
+def test_semeval_2016_with_an_implied_target(tmp_path):
+    xml = """<Reviews><Review><sentences><sentence><text>Too dear.</text><Opinions>
+    <Opinion target="NULL" category="FOOD#PRICES" polarity="negative" from="0" to="0"/>
+    </Opinions></sentence></sentences></Review></Reviews>"""
+    [example] = read_labelled(write(tmp_path / "a.gold.gz", gzip.compress(xml.encode())))
+    assert labels(example) == [(None, "FOOD#PRICES", "negative")]
+    assert example.layers == {"terms", "categories"}
+
+
+def test_three_line_examples_of_one_sentence_are_merged(tmp_path):
+    content = (
+        "$T$ good , wine bad\nfood\n1\nfood good , $T$ bad\nwine\nNegative\n$T$ vs $T$\nx\n0\n"
+    )
+    first, second = read_labelled(write(tmp_path / "a.raw", content))
+    assert labels(first) == [("food", None, "positive"), ("wine", None, "negative")]
+    assert (second.text, len(second.opinions), len(second.unrated)) == ("x vs x", 1, 1)
+
+
+def test_hier_gcn_tsv_has_no_quoting(tmp_path):
+    [example] = read_labelled(write(tmp_path / "a", '" Meh .\tFOOD#QUALITY#-1\tprice#0\r\n'))
+    assert example.text == '" Meh .'
+    assert labels(example) == [(None, "FOOD#QUALITY", "negative"), (None, "price", "neutral")]
+
+
+def test_quads_are_untokenised_and_a_term_cut_short_is_completed(tmp_path):
+    line = "The soup isn ' t hot .####[['Sou', 'food quality', 'negative', 'NULL']]"
+    [example] = read_labelled(write(tmp_path / "a.txt", line))
+    assert example.text == "The soup isn't hot."
+    assert labels(example) == [("soup", "FOOD#QUALITY", "negative")]
+
+
+def test_memd_offsets_count_tokens(tmp_path):
+    quad = {
+        "aspect": {"from": 2, "to": 4},
+        "opinion": {"from": -1, "to": -1},
+        "category": "Ports#General",
+        "sentiment": "POS",
+    }
+    content = json.dumps([{"raw_words": "ok , usb ports !", "quadruples": [quad]}], indent=1)
+    [example] = read_labelled(write(tmp_path / "a.json", content))
+    assert labels(example) == [("usb ports", "PORTS#GENERAL", "positive")]
+
+
+def test_untokenise():
+    text, _ = untokenise('I ca n\'t pay $ 3 . 50 ( " cheap " ) ! !'.split())
+    assert text == 'I can\'t pay $3.50 ("cheap")!!'
+
+
+def test_a_record_can_state_its_layers(tmp_path):
+    lines = [
+        {"text": "Good tea", "opinions": [{"aspect": "tea", "polarity": "pos"}]},
+        {"text": "Dear", "layers": ["categories"], "opinions": []},
+    ]
+    path = write(tmp_path / "a.jsonl", "\n".join(map(json.dumps, lines)))
+    assert [example.layers for example in read_labelled(path)] == [{"terms"}, {"categories"}]
+
+
+def test_a_spreadsheet_of_labels(tmp_path):
+    content = "Text;Aspect;Sentiment\nGood tea, bad jam;tea;pos\nGood tea, bad jam;jam;-1\nHi;;\n"
+    first, second = read_labelled(write(tmp_path / "a.csv", content, "utf-16"))
+    assert labels(first) == [("tea", None, "positive"), ("jam", None, "negative")]
+    assert second.opinions == ()
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "xlsx", "parquet"])
+def test_our_own_output_is_training_data(tmp_path, ending):
+    reviews = write(tmp_path / "in.json", r'["=\nthe pizza was great. our waiter was bad."]')
+    analyze_file(reviews, tmp_path / f"out.{ending}", model=TINY_MODEL)
+    [example] = read_labelled(tmp_path / f"out.{ending}")
+    assert example.text == "=\nthe pizza was great. our waiter was bad."
+    assert labels(example) == [("pizza", "food", "positive"), ("waiter", "service", "negative")]
+    assert example.opinions[1].sentence.text == "our waiter was bad."
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (SEMEVAL_14.replace('from="7"', 'from="6"'), "sentence 1: offsets 6 to 10 hold ' tea'"),
+        (SEMEVAL_14.replace("positive", "great"), '"great" is not a polarity'),
+        (SEMEVAL_14[:-20], "not well-formed"),
+        ("$T$ is good\ntea\n", "lacks some of its lines"),
+        ('{"text": "a", "opinions": [{"aspect": "b", "polarity": 1}]}', "record 1: the text does"),
+        ('{"text": "a", "opinions": [{"category": "b"}]}', "'polarity' is missing"),
+        ('{"text": "a", "opinions": []}\n{"text": oops}\n', "record 2: The line is not valid"),
+        ("id,review\n1,Good tea\n", "needs the columns text and polarity"),
+        ("", "has no labels"),
+    ],
+)
+def test_a_bad_label_is_named(tmp_path, content, message):
+    with pytest.raises(AspectraError, match=message):
+        read_labelled(write(tmp_path / "labels", content))

@@ -1,0 +1,206 @@
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from aspectra import AspectraError, analyze_file
+from aspectra.analysis import pipeline
+from aspectra.jobs.journal import Journal
+
+from helpers import COMMAND, EXAMPLE, TINY_MODEL, Notes, json_lines, records, run, write
+
+GOOD, BAD = "the pizza was great.", "our staff was bad."
+
+
+def source(tmp_path, *reviews):
+    lines = (json.dumps({"id": i, "review": review}) for i, review in enumerate(reviews))
+    return write(tmp_path / "in.jsonl", "\n".join(lines))
+
+
+def analyze(path, out=None, **options):
+    return analyze_file(path, out, **{"model": TINY_MODEL} | options)
+
+
+def test_blank_failed_and_duplicate_texts_keep_their_lines_and_are_counted(tmp_path):
+    path = source(tmp_path, GOOD, " ", "N/A", "a" * 1_000_001, f" {GOOD}", f"{BAD} {BAD}")
+    summary = analyze(path, tmp_path / "out.jsonl")
+    lines = json_lines(tmp_path / "out.jsonl")
+    assert [len(line["opinions"]) for line in lines] == [1, 0, 0, 0, 1, 2]
+    assert "limit for one review" in lines[3]["error"]
+    counts = (summary.records, summary.analysed, summary.blank, summary.duplicates)
+    assert (*counts, summary.failed_rows) == (6, 3, 2, 1, [4])
+    tallies = [(tally.name, tally.positive, tally.negative) for tally in summary.categories()]
+    assert tallies == [("food", 2, 0), ("service", 0, 1)]
+
+    dropped = analyze(path, tmp_path / "out.jsonl", drop_duplicates=True)
+    assert (dropped.opinions, dropped.categories()[0].positive) == (3, 1)
+    assert "Repeats row 1" in json_lines(tmp_path / "out.jsonl")[4]["warnings"][0]
+
+
+def test_an_unforeseen_failure_costs_one_record(tmp_path, monkeypatch):
+    def read_passage(model, scheme, passage, real=pipeline.read_passage):
+        return 1 / 0 if "staff" in passage.sentence.text else real(model, scheme, passage)
+
+    monkeypatch.setattr(pipeline, "read_passage", read_passage)
+    summary = analyze(source(tmp_path, GOOD, BAD, GOOD))
+    assert (summary.failed_rows, summary.opinions) == ([2], 2)
+
+
+def test_limit_and_min_confidence(tmp_path):
+    path = source(tmp_path, GOOD, BAD, GOOD)
+    assert analyze(path, limit=2).opinions == 2
+    assert analyze(path, min_confidence=1).opinions == 0
+    with pytest.raises(AspectraError, match="from 0 to 1"):
+        analyze(path, min_confidence=80)
+
+
+def test_an_aspect_column(tmp_path):
+    content = f"review,Topic\n{GOOD} {BAD},Staff; pizza\n{GOOD},soup\n{GOOD},\n"
+    analyze(write(tmp_path / "in.csv", content), tmp_path / "out.jsonl", aspect_column="topic")
+    both, absent, empty = json_lines(tmp_path / "out.jsonl")
+    found = [(o["aspect"]["text"], o["polarity"]) for o in both["opinions"]]
+    assert found == [("staff", "negative"), ("pizza", "positive")]
+    assert absent["opinions"] == empty["opinions"] == []
+    assert "'soup'" in absent["warnings"][0]
+    assert "names no aspect" in empty["warnings"][0]
+
+
+def test_auto_picks_the_scheme_and_another_language_is_warned_of_once(tmp_path):
+    notes = Notes()
+    assert analyze_file(EXAMPLE, limit=5, monitor=notes).scheme == "restaurants"
+    assert notes.has("'restaurants'")
+    assert not notes.warnings
+    analyze_file(
+        source(tmp_path, *["Das Essen war kalt und der Kellner unfreundlich."] * 40), monitor=notes
+    )
+    [warning] = notes.warnings
+    assert "only English" in warning
+
+
+class StopAfter(Notes):
+    def __init__(self, count):
+        super().__init__()
+        self.left = count
+
+    @contextmanager
+    def task(self, title, **_):
+        def advance(amount):
+            self.left -= amount
+            if not self.left:
+                raise KeyboardInterrupt
+
+        yield advance
+
+
+def interrupted(path, out, **options):
+    with pytest.raises(KeyboardInterrupt):
+        analyze(path, out, monitor=StopAfter(7), **options)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "xlsx", "parquet"])
+def test_a_resumed_job_equals_an_unbroken_one(tmp_path, ending):
+    path, out = source(tmp_path, *[GOOD, "", BAD, {"a": 1}] * 5), tmp_path / f"out.{ending}"
+    whole = analyze(path, tmp_path / f"whole.{ending}", drop_duplicates=True)
+    interrupted(path, out, drop_duplicates=True)
+    interrupted(path, out, drop_duplicates=True)
+    assert not out.exists()
+    notes = Notes()
+    assert analyze(path, out, drop_duplicates=True, threads=1, monitor=notes) == whole
+    assert notes.has("Resuming: 14 of 20")
+    assert records(out) == records(tmp_path / f"whole.{ending}")
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [({}, "input"), ({"model": None}, "model"), ({"min_confidence": 0.1}, "options")],
+)
+def test_a_changed_job_starts_afresh(tmp_path, change, said):
+    path, out = source(tmp_path, *[GOOD] * 9), write(tmp_path / "out.jsonl", "older results")
+    interrupted(path, out)
+    assert out.read_text() == "older results"
+    if not change:
+        source(tmp_path, *[BAD] * 9)
+    notes = Notes()
+    fresh = analyze(path, **change)
+    assert analyze(path, out, monitor=notes, **change) == fresh
+    assert notes.has(f"Starting afresh: the {said}")
+
+
+def test_a_damaged_journal_starts_afresh(tmp_path):
+    path, out = source(tmp_path, *[GOOD] * 9), tmp_path / "out.csv"
+    interrupted(path, out)
+    write(tmp_path / "out.csv.aspectra-partial/journal.sqlite", b"junk" * 500)
+    assert analyze(path, out).opinions == 9
+
+
+def test_two_jobs_cannot_share_an_output(tmp_path):
+    work = tmp_path / "out.csv.aspectra-partial"
+    work.mkdir()
+    with (
+        closing(Journal(work / "journal.sqlite", {})),
+        pytest.raises(AspectraError, match="Another"),
+    ):
+        analyze(source(tmp_path, GOOD), tmp_path / "out.csv")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_a_killed_command_carries_on(tmp_path, name, status):
+    path = source(tmp_path, *(f"{i} {GOOD}" for i in range(2000)))
+    arguments = ["analyze", path, "-o", tmp_path / "out.jsonl", "--model", TINY_MODEL]
+    journal = tmp_path / "out.jsonl.aspectra-partial/journal.sqlite"
+    with subprocess.Popen(
+        [*COMMAND, *arguments], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as job:
+        while job.poll() is None and not (journal.exists() and journal.stat().st_size > 50_000):
+            time.sleep(0.01)
+        time.sleep(0.05)
+        job.send_signal(getattr(signal, name))
+    assert job.returncode == status
+    assert not (tmp_path / "out.jsonl").exists()
+    with closing(sqlite3.connect(journal)) as saved:
+        [count] = saved.execute("SELECT count(*) FROM outcomes").fetchone()
+    assert f"Resuming: {count:,} of 2,000" in run(*arguments).stderr
+    analyze(path, tmp_path / "whole.jsonl", threads=1)
+    assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "xlsx", "parquet"])
+def test_running_out_of_room_is_a_clear_error_and_the_job_resumes(tmp_path, ending):
+    resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
+    lines = (json.dumps({"review": GOOD, "noise": os.urandom(500).hex()}) for _ in range(400))
+    path, out = write(tmp_path / "in.jsonl", "\n".join(lines)), tmp_path / f"out.{ending}"
+    arguments = ["analyze", path, "-o", out, "--model", TINY_MODEL]
+    done = run(
+        *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2)
+    )
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith(f"Error: Cannot write {out}")
+    assert "Traceback" not in done.stderr
+    assert not out.exists()
+    assert "Resuming" in run(*arguments).stderr
+    assert len(records(out)) == 400
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("in.jsonl", "also the input"),
+        ("link.jsonl", "also the input"),
+        ("missing/out.csv", "no folder"),
+        ("in.jsonl/out.csv", "no folder"),
+        (".", "is a folder"),
+        ("out.docx", "does not name a format"),
+    ],
+)
+def test_a_bad_output_is_refused_before_the_model_is_even_loaded(tmp_path, name, message):
+    path = source(tmp_path, GOOD)
+    os.link(path, tmp_path / "link.jsonl")
+    with pytest.raises(AspectraError, match=message):
+        analyze(path, tmp_path / name, model="no-such-model")

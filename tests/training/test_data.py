@@ -1,0 +1,80 @@
+import json
+import random
+
+import pytest
+
+from aspectra import Monitor
+from aspectra.analysis.terms import BEGIN, INSIDE, OUTSIDE
+from aspectra.corpora.benchmarks import load_corpus
+from aspectra.text.words import sentence_key
+from aspectra.training.recipe import load_recipe
+from aspectra.training.setup import set_up
+from aspectra.training.splits import split_corpora
+from aspectra.training.targets import IGNORED
+from aspectra.training.tuning import fit_calibration
+
+from helpers import Notes, write
+
+
+def corpus(path, *records):
+    return str(write(path, "\n".join(map(json.dumps, records))))
+
+
+def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_recipe):
+    label = [{"category": "food", "polarity": 1}]
+    raw = corpus(tmp_path / "a", *({"text": f"It's {i}.", "opinions": label} for i in range(50)))
+    loud = corpus(tmp_path / "b", *({"text": f"IT 'S {i}", "opinions": label} for i in range(50)))
+    test = corpus(tmp_path / "t", {"text": "it's 7!", "opinions": label})
+    changes = {"corpora": [{"labels": raw}, {"labels": loud}], "data.exclude": [test]}
+    splits = split_corpora(load_recipe(tiny_recipe, changes))
+    training = {sentence_key(e.text) for split in splits for e in split.training}
+    validation = {sentence_key(e.text) for split in splits for e in split.validation}
+    assert (len(training), len(validation)) == (44, 5)
+    assert "its7" not in training | validation
+    assert [split.excluded for split in splits] == [1, 1]
+
+
+def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
+    names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
+    tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
+    splits = split_corpora(load_recipe("bundled"))
+    used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
+    assert len(used) > 30_000
+    assert used.isdisjoint(tests)
+
+
+def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_recipe):
+    filler = {"text": "we came", "opinions": []}
+    text = "our pizza soup was bad"
+    terms = {"text": text, "opinions": [{"aspect": "pizza soup", "polarity": -1}]}
+    mixed = [{"category": "food", "polarity": p} for p in (1, -1)]
+    corpora = [
+        {"labels": corpus(tmp_path / "a", terms, filler), "max_validation": 0},
+        {"labels": corpus(tmp_path / "b", {"text": text, "opinions": mixed}), "max_validation": 0},
+    ]
+    item, empty = set_up(load_recipe(tiny_recipe, {"corpora": corpora}), Monitor()).items
+    assert item.tags == [([IGNORED, OUTSIDE, BEGIN, INSIDE, OUTSIDE, OUTSIDE, IGNORED], 1.0)]
+    assert item.polarities == [(range(2, 4), 0)]
+    assert [target.tolist() for _, target, _ in item.categories] == [[[0.5, 0.0, 0.5]]]
+    assert empty.tags
+    assert not empty.categories
+
+
+def test_a_long_text_keeps_its_terms_and_reports_categories_with_no_place(tmp_path, tiny_recipe):
+    text = "we came " * 100 + "the soup was bad"
+    labels = [{"aspect": "soup", "polarity": -1}, {"category": "food", "polarity": -1}]
+    corpora = [
+        {"labels": corpus(tmp_path / "a", {"text": text, "opinions": labels}), "max_validation": 0}
+    ]
+    notes = Notes()
+    items = set_up(load_recipe(tiny_recipe, {"corpora": corpora}), notes).items
+    assert sum(len(item.polarities) for item in items) == 1
+    assert "too long" in notes.warnings[0]
+
+
+def test_calibration_recovers_a_known_overconfidence():
+    chance = random.Random(0)
+    truths = [chance.uniform(0.05, 0.95) for _ in range(5000)]
+    outcomes = [(p**2 / (p**2 + (1 - p) ** 2), chance.random() < p) for p in truths]
+    assert fit_calibration(outcomes) == pytest.approx((0.5, 0.0), abs=0.06)
+    assert fit_calibration([]) == (1.0, 0.0)
