@@ -112,6 +112,7 @@ def test_our_own_output_is_training_data(tmp_path, ending):
         ('{"text": "a", "opinions": [{"aspect": "b", "polarity": 1}]}', "record 1: the text does"),
         ('{"text": "a", "opinions": [{"category": "b"}]}', "'polarity' is missing"),
         ('{"text": "a", "opinions": []}\n{"text": oops}\n', "record 2: The line is not valid"),
+        ('{"text":"a","opinions":[{"aspect":{"start":1e999},"polarity":1}]}', "record 1: cannot"),
         ("id,review\n1,Good tea\n", "needs the columns text and polarity"),
         ("", "has no labels"),
     ],

@@ -13,6 +13,16 @@ _SPELLINGS = {
     **dict.fromkeys(["neutral", "neu", "0", "0.0"], Polarity.NEUTRAL),
     **dict.fromkeys(["positive", "pos", "1", "+1", "1.0", "+"], Polarity.POSITIVE),
 }
+# What taking apart a label of the wrong shape can raise.
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    IndexError,
+    AttributeError,
+    OverflowError,
+    SyntaxError,
+    RecursionError,
+)
 
 
 def parse_polarity(value: object) -> Polarity | None:
@@ -52,5 +62,5 @@ def reading(name: str, place: str) -> Iterator[None]:
         raise
     except KeyError as error:
         raise InputError(f"{name}, {place}: {error} is missing.") from None
-    except (ValueError, TypeError, IndexError, AttributeError, SyntaxError) as error:
+    except _MALFORMED as error:
         raise InputError(f"{name}, {place}: {error}.") from None
