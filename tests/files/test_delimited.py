@@ -88,6 +88,14 @@ A, B = "The food was good", "The staff were rude"
         "StartDate,Q1\nStart Date,How was it?\n"
         f'"{{""ImportId"":""s""}}",x\n2024-01-01,{A}\n2024-01-02,{B}',
         f"Respondent ID,How was your stay?\n,Open-Ended Response\n11,{A}\n12,{B}\n",
+        f"Hotel,Grand Plaza\nFrom,2024-01-01\n\nDate,Guest,Review\n1 May,Al,{A}\n2 May,Bo,{B}\n",
+        f"# Date: 2024-01-01, 10:00\nid,review\n1,{A}\n2,{B}\n",
+        f'"review"\t"stars"\n"1"\t"{A}"\t4\n"2"\t"{B}"\t1\n',
+        f'"review" "stars"\n"1" "{A}" 4\n"2" "{B}" 1\n',
+        f"Customer says,T1,T2\n{A},1,2\n{B},3,4\n",
+        f"review,1,2,3\n{A},1,2,3\n{B},3,4,5\n",
+        f"StartDate,Progress,Q1\nStart Date,Progress,How was it?\n1 May,9,{A}\n2 May,9,{B}\n",
+        f"<Date>,<Review>\n1 May,{A}\n2 May,{B}\n",
         f"id,stars,review\n1,n/a,{A}\n2,4,{B}\n",
     ],
 )
@@ -106,6 +114,14 @@ def test_what_stands_round_the_records(tmp_path, content):
         ["[update] It broke", '"Best" is a stretch'],
         ["<p>Good, very good</p>", "<p>Bad</p>"],
         ["Why did you sell me this?", "Good stuff, thanks"],
+        ["Good bed, bad bath", "Location, location, location", "Fine, I guess"],
+        ["Product, price and service were all fine", "Good, but dear"],
+        ["[[VIDEOID:abc123]] It broke", "Fine"],
+        [
+            "The room was very clean,the bed was too hard",
+            "We liked the big pool,but not the loud bar",
+        ],
+        ["<sigh> It broke", "Fine"],
         ["Food, service, price, all good", "Nice"],
     ],
 )
@@ -149,7 +165,9 @@ def test_a_stray_quote_swallows_no_rows(tmp_path, separator, reviews):
 
 def test_unescaped_quotes_inside_a_quoted_cell(tmp_path):
     path = write(tmp_path / "a.csv", 'id,review,stars\n1,"He said "no", then left",2\n')
-    assert texts(path) == ['He said "no", then left']
+    [found] = read(path)
+    assert found.text == 'He said "no", then left'
+    assert "quotes do not pair" in found.warnings[0]
 
 
 @given(
@@ -176,3 +194,23 @@ def test_any_well_formed_table_reads_back(tmp_path_factory, cells, separator):
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     with pytest.raises(AspectraError, match=message):
         texts(write(tmp_path / "a.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ('id,review\n1,"Good.\nIt cost 1,200 dollars"\n2,Fine\n', "Good.\nIt cost 1,200 dollars"),
+        ('id;review\n1;"Nice.\nGood food ;)"\n2;Fine\n', "Nice.\nGood food ;)"),
+        ("rating,review\n,Why do you charge twice?\n4,Fine\n", "Why do you charge twice?"),
+        ("rating,review\nN/A,\n4,Fine\n", ""),
+        ("Great food,positive\nThe soup was cold and late,negative\n", "Great food"),
+    ],
+)
+def test_a_first_record_that_looks_like_something_else(tmp_path, content, first):
+    found = texts(write(tmp_path / "a.csv", content))
+    assert (found[0], len(found)) == (first, 2)
+
+
+@pytest.mark.parametrize("review", ["Waited and waited……", "Costs £££ or €€€", "“Très”…"])
+def test_runs_of_windows_bytes_are_not_another_script(tmp_path, review):
+    assert texts(write(tmp_path / "a.txt", f"{review}\n" * 20, "cp1252")) == [review] * 20

@@ -38,6 +38,19 @@ RECORDS = [{"id": "007", "review": A}, {"id": "008", "review": B}]
         json.dumps({"tea": RECORDS[:1], "jam": RECORDS[1:]}),
         json.dumps([{"node": {"id": 1, "body": text}} for text in (A, B)]),
         json.dumps([A, B]),
+        json.dumps({"total_reviews": "1,234", "comment": "Exported by Al", "data": RECORDS}),
+        json.dumps([{"content_format": "html", "reviews": RECORDS}]),
+        json.dumps({"a": {"text": A, "images": []}, "b": {"text": B, "images": [{"url": "x"}]}}),
+        json.dumps({"reviews": {"a": RECORDS[0], "b": RECORDS[1]}}),
+        json.dumps({"reviews": [{"comments": [{"userComment": {"text": t}}]} for t in (A, B)]}),
+        json.dumps({"places": [{"reviews": [{"text": {"text": t}} for t in (A, B)]}]}),
+        "\n".join(json.dumps({"data": {"reviews": [record]}}) for record in RECORDS),
+        "\n".join(map(str, RECORDS)),
+        json.dumps([RECORDS[:1], RECORDS[1:]]),
+        json.dumps({"0": A, "1": B}),
+        json.dumps({"stars": {"x": 1, "y": 2}, "review": {"x": A, "y": B}}),
+        json.dumps({"range": "A1:B3", "values": [["id", "review"], ["1", A], ["2", B]]}),
+        json.dumps([{"comment": t, "replies": [{"text": "Thank you so much"}]} for t in (A, B)]),
         json.dumps({"reviews": [A, B]}),
         json.dumps([["id", "review"], [1, A], [2, B]]),
         json.dumps({"id": [1, 2], "review": [A, B]}),
@@ -93,11 +106,19 @@ def test_streaming_equals_the_standard_parser_at_any_chunk_size(tmp_path_factory
         assert records(path) == data
 
 
+def xml(record):
+    return f"<r>{record.format(A)}{record.format(B)}</r>"
+
+
 @pytest.mark.parametrize(
     "content",
     [
         f"<r><i id='1'><body>{A}</body></i><i id='2'><body>{B}</body></i></r>",
         f"<?xml version='1.0'?><r xmlns='urn:x'><i>{A}</i><i><![CDATA[{B}]]></i></r>",
+        xml("<Table><text>{0}</text></Table>"),
+        xml("<row><field name='id'>1</field><field name='review'>{0}</field></row>"),
+        xml("<e><content type='text'>{0}</content><content type='html'>{0}</content></e>"),
+        xml("<e><id>1</id><text><p>{0}</p><p/></text></e>"),
         f"<r><g><i n='1' text='{A}'/><i n='2' text='{B}'/></g></r>",
         f"<r><i><n>1</n><body><p>{A}</p></body></i><i><n>2</n><body><p>{B}</p></body></i></r>",
     ],
@@ -138,6 +159,11 @@ def test_the_sheet_with_the_reviews_is_found_or_asked_for(tmp_path):
     cover = [["This export was made for the annual review of the company."]]
     path = workbook(tmp_path / "a.xlsx", Cover=cover, Empty=[], May=ROWS)
     assert texts(path) == [A, ""]
+    path = workbook(
+        tmp_path / "c.xlsx", About=[["Field", "Comment"], ["Made", B]], Data=[["Why?"], [A]]
+    )
+    with pytest.raises(AspectraError, match="--sheet"):
+        texts(path)
     path = workbook(tmp_path / "b.xlsx", May=ROWS, June=[["review"], [B]])
     with pytest.raises(AspectraError, match=r"'May', 'June'.*--sheet"):
         texts(path)

@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from aspectra.files.header import table_from_rows
 from aspectra.files.lines import first_lines, read_lines
 from aspectra.files.names import fold, is_known_name
+from aspectra.files.rows import RepairedRow, table_from_rows
 from aspectra.files.source import Source
 from aspectra.files.table import MAX_RECORD_CHARACTERS, Record, Table
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _TABLE_SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# The header that R's write.table gives by default.
+_QUOTED_WORDS = re.compile(r'"[\w.]+"(?: "[\w.]+")+[\r\n]')
 _SAMPLE_CHARACTERS = 1 << 18
 _SAMPLE_ROWS = 500
 # A "separator" that no text has, for files of one column.
@@ -58,7 +60,7 @@ class Rows:
                     raise csv.Error
             except csv.Error:
                 self._unread.extendleft(reversed(self._taken[1:]))
-                row = self._split_leniently(self._taken[0].rstrip("\r\n"))
+                row = RepairedRow(self._split_leniently(self._taken[0].rstrip("\r\n")))
                 self.repaired += 1
                 reader = self._reader()
             self._width = self._width if self._width > 1 else len(row)
@@ -89,9 +91,11 @@ class Rows:
         separator = self._dialect.separator
         # Prose has commas of its own, so only those with no space after them count.
         between = re.escape(separator) + ("" if separator == "\t" else "(?! )")
+        # Two lines of two columns can do so by chance: "Good.\nIt cost 1,200".
+        enough = 2 if separator == "\t" else 3
         return (
-            len(self._taken) > 1
-            and self._width > 1
+            len(self._taken) >= enough
+            and self._width >= enough
             and all(len(re.findall(between, line)) == self._width - 1 for line in self._taken)
         )
 
@@ -148,6 +152,8 @@ def _plain_text(source: Source) -> Table:
 def _sniff(lines: Sequence[str], suffix: str, wanted: Sequence[str]) -> Dialect | None:
     """The dialect that makes the most regular table, or None for a single column."""
     text = "".join(lines)
+    if _QUOTED_WORDS.match(text):
+        return Dialect(" ", escape="\\")
     best: tuple[float, Dialect | None] = (0.0, None)
     for separator in filter(text.__contains__, _SEPARATORS):
         dialects = [Dialect(separator)]
@@ -175,15 +181,23 @@ def _regularity(
         return 0.0
     names = set(map(fold, wanted))
 
-    def known(row: Sequence[str]) -> int:
-        """How many column names a row has. One alone may be a word of prose, as in "Food, ..."."""
+    def known(at: int) -> int:
+        """How many column names a row has, unless it is prose such as "Food, service, price"."""
+        row, below = rows[at], rows[at:]
         count = sum(is_known_name(cell) or fold(cell) in names for cell in row)
-        spaced = dialect.padded or any(cell.startswith(" ") for cell in row)
-        trusted = count > 1 or not spaced or (row is rows[0] and suffix in _TABLE_SUFFIXES)
-        return count if trusted and len(row) > 1 else 0
+        if len(row) < 2 or 2 * sum(len(each) >= len(row) for each in below) <= len(below):
+            return 0
+        if dialect.padded or any(cell.startswith(" ") for cell in row):
+            tidy = all(len(cell.split()) <= 3 and not cell.endswith((".", "!")) for cell in row)
+            distinct = len(set(map(fold, row))) == len(row)
+            return count * (
+                at == 0 and tidy and distinct and count + (suffix in _TABLE_SUFFIXES) > 1
+            )
+        # Rows above a header are titles, so they are fewer than the rows below it.
+        return count * (count > 1 or at < len(below))
 
-    header = max(rows[:30], key=known)
-    named = known(header)
+    at = max(range(min(len(rows), 30)), key=known)
+    header, named = rows[at], known(at)
     # A title stands above a header. A lone column name above anything else heads one column.
     if len(rows[0]) == 1 and is_known_name(rows[0][0]) and not named:
         return 0.0
@@ -193,7 +207,13 @@ def _regularity(
         later = [cell for row in rows for cell in row[1:]]
         spaced = dialect.padded or 2 * sum(cell.startswith(" ") for cell in later) > len(later)
         quoted = suffix in _TABLE_SUFFIXES and share == 1 and '"' in "".join(lines[:5])
-        if share < 0.6 or (spaced and not quoted):
+        # A real table has an id, a date, a score or some other column that is never prose.
+        columns = zip(*(row for row in rows if len(row) == width), strict=True)
+        terse = any(all(len(cell.split()) <= 3 for cell in column) for column in columns)
+        unspaced = not spaced and (
+            terse or dialect.separator == "\t" or (share > 0.95 and len(rows) > 5)
+        )
+        if share < 0.6 or not (quoted or unspaced):
             return 0.0  # the commas of prose
     wrapped = sum(len(c) > 1 and c[0] == c[-1] and c[0] in "'\"" for row in rows for c in row)
     return (

@@ -40,9 +40,9 @@ def _encoding_of(lines: bytes) -> str:
     valid = sum(run.decode("utf-8", "ignore").encode() == run for run in runs)
     if 5 * valid >= len(runs):
         return "utf-8"
-    # Western text has single accents and quotes among ASCII letters, which is too little for a
+    # Western text has an accent, a quote or a "£££" among ASCII letters, which is too little for a
     # detector: it would pick any of a dozen code pages.
-    if sum(map(len, runs)) < 2 * len(runs):
+    if sum(len(set(run)) for run in runs) < max(2 * len(runs), 16):
         return "cp1252"
     from charset_normalizer import from_bytes
 

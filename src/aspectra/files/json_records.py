@@ -1,24 +1,21 @@
-"""JSON Lines, JSON arrays, and records nested under a key."""
+"""Tell a JSON file's shape, and read its records."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import Any
 
-from aspectra.files.header import table_from_rows
-from aspectra.files.json_stream import DECODER, FILLER, TOO_DEEP, JsonStream, is_too_deep
-from aspectra.files.lines import read_lines
-from aspectra.files.names import fold, names_a_review
+from aspectra.files.json_lines import as_record, has_a_record_a_line, line_records
+from aspectra.files.json_nesting import list_wins, spread_lists, text_keys
+from aspectra.files.json_stream import FILLER, TOO_DEEP, JsonStream
+from aspectra.files.names import names_a_review
+from aspectra.files.rows import table_from_rows
 from aspectra.files.source import Source
 from aspectra.files.table import MAX_NESTING, Record, Table
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
-_OPENING = re.compile(r'\{\s*+["}]|\[\s*+[\[{"\]]')
+_OPENING = re.compile(r"""\{\s*+(?:["}]|'[^']*':)|\[\s*+[{"\]]|\[\s*+\[\s*+[\[{"\]\d]""")
 _HEAD = 1 << 20
-_SAMPLE_RECORDS = 50
 Path = tuple[str, ...]
 
 
@@ -30,107 +27,34 @@ def is_json(source: Source) -> bool:
 
 
 def json_table(source: Source, wanted: Sequence[str]) -> Table:
-    table = _outer_table(source, wanted)
-    # Records such as products or an API's pages have no text, but a list of reviews each.
-    first = [record.values for record in islice(table.read(), _SAMPLE_RECORDS)]
-    if any(_text_keys(values, wanted) for values in first):
-        return table
-    lists = (
-        key
-        for values in first
-        for key, value in values.items()
-        if isinstance(value, list) and any(_text_keys(each, wanted) for each in value[:10])
-    )
-    key = next(lists, None)
-    if key is None:
-        return table
-    table.notes.append(f"Read each item of the lists under {key!r} as a record.")
-    return replace(table, read=lambda: (r for outer in table.read() for r in _spread(outer, key)))
-
-
-def _spread(outer: Record, key: str) -> Iterator[Record]:
-    """A record for each item of a list, with the outer record's other values beside its own."""
-    items = outer.values.get(key)
-    for item in items if isinstance(items, list) and items else [items or None]:
-        own = _record(item).values
-        shared = {f"parent_{k}" if k in own else k: v for k, v in outer.values.items() if k != key}
-        yield replace(outer, values=shared | own)
-
-
-def _text_keys(value: Any, wanted: Sequence[str]) -> set[str]:
-    """The keys under which an object seems to hold a review."""
-    return {
-        key
-        for key, text in (value.items() if isinstance(value, dict) else ())
-        if isinstance(text, str)
-        and not text.isdigit()
-        and (names_a_review(key) or fold(key) in map(fold, wanted))
-    }
-
-
-def _outer_table(source: Source, wanted: Sequence[str]) -> Table:
     head = _head(source)
-    if _has_a_record_a_line(head):
-
-        def read() -> Iterator[Record]:
-            lines = (line for line in read_lines(source) if not FILLER.fullmatch(f"{line}\n"))
-            return map(_line_record, lines)
-
-        return Table(source.name, read)
-    if head.startswith("{"):
-        return _object_table(source, wanted)
-    first = next(_top_level(source), None)
-    if isinstance(first, list):
-        return _rows_table(source, lambda: _top_level(source), wanted)
-    return Table(source.name, lambda: map(_record, _top_level(source)))
-
-
-def _rows_table(source: Source, rows: Callable[[], Iterable[Any]], wanted: Sequence[str]) -> Table:
-    """An array of arrays, which is a sheet by another name."""
-    return table_from_rows(
-        source.name,
-        lambda: (row if isinstance(row, list) else [row] for row in rows()),
-        wanted=wanted,
-        separator=None,
-    )
+    if has_a_record_a_line(head):
+        table = Table(source.name, lambda: line_records(source))
+    elif head.startswith("{"):
+        table = _object_table(source, wanted)
+    else:
+        table = _list_table(source, lambda: _top_level(source), wanted)
+    return spread_lists(table, wanted)
 
 
 def _head(source: Source) -> str:
     return FILLER.sub("", source.text_head(_HEAD), count=1)
 
 
-def _has_a_record_a_line(head: str) -> bool:
-    lines = [line.strip("\ufeff \t") for line in re.split("[\r\n]+", head.strip())][:50]
-    records = [line for line in lines if _line_record(line).error is None]
-    # An array laid out with a record on each line has lines that parse too.
-    if len(lines) < 2 or lines[0].startswith("[") or lines[0].endswith(("[", "{", ",")):
-        return False
-    return _line_record(lines[0]).error is None or any(line[0] == "{" for line in records)
+def _list_table(
+    source: Source, values: Callable[[], Iterable[Any]], wanted: Sequence[str]
+) -> Table:
+    """A list of records, of pages of records, or of rows, which is a sheet by another name."""
 
+    def lists() -> Iterator[list[Any]]:
+        return (each if isinstance(each, list) else [each] for each in values())
 
-def _line_record(line: str) -> Record:
-    try:
-        value = DECODER.decode(_without_trailing_commas(line))
-        problem = TOO_DEEP if is_too_deep(value) else None
-    except RecursionError:
-        problem = TOO_DEEP
-    except ValueError as error:
-        cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
-        problem = f"not valid JSON ({cause})"
-    if problem is None and isinstance(value, list):
-        problem = "a list, not an object"
-    if problem:
-        return Record({"unread_line": line.rstrip("\r\n")}, error=f"The line is {problem}.")
-    return _record(value)
-
-
-def _without_trailing_commas(line: str) -> str:
-    line = line.strip().removesuffix(",")
-    return line[:-1].rstrip().removesuffix(",") + "}" if line.endswith("}") else line
-
-
-def _record(value: Any) -> Record:
-    return Record(value if isinstance(value, dict) else {} if value is None else {"text": value})
+    first = next(iter(values()), None)
+    if not isinstance(first, list):
+        return Table(source.name, lambda: map(as_record, values()))
+    if all(isinstance(each, dict) for each in first):
+        return Table(source.name, lambda: (as_record(each) for page in lists() for each in page))
+    return table_from_rows(source.name, lists, wanted=wanted, separator=None)
 
 
 def _top_level(source: Source) -> Iterator[Any]:
@@ -143,22 +67,20 @@ def _top_level(source: Source) -> Iterator[Any]:
             stream.take(",")
 
 
-def _nested(source: Source) -> Iterator[tuple[Path, int, Any]]:
-    """Each element of every array under the top objects: its keys, its size and its value."""
+def _leaves(source: Source) -> Iterator[tuple[Path, bool, int, Any]]:
+    """What lies under the top objects: its keys, whether it is a list's item, its size, itself."""
 
-    def walk(path: Path) -> Iterator[tuple[Path, int, Any]]:
+    def walk(path: Path) -> Iterator[tuple[Path, bool, int, Any]]:
         if len(path) > MAX_NESTING:
             raise stream.error(TOO_DEEP)
         opener = stream.peek()
         if opener == "{":
             for key in stream.object_keys():
                 yield from walk((*path, key))
-        elif opener == "[":
-            for _ in stream.elements():
+        else:
+            for _ in stream.elements() if opener == "[" else [None]:
                 start, value = stream.position, stream.value()
-                yield path, stream.position - start, value
-        elif isinstance(value := stream.value(), str) and len(path) == 1:
-            yield (*path, ""), len(value), value
+                yield path, opener == "[", stream.position - start, value
 
     with source.text() as text:
         stream = JsonStream(text, source.name)
@@ -168,39 +90,44 @@ def _nested(source: Source) -> Iterator[tuple[Path, int, Any]]:
 
 
 def _object_table(source: Source, wanted: Sequence[str]) -> Table:
-    """A file of objects: records themselves, or wrappers round a list of them."""
+    """A file of objects: records themselves, wrappers round lists of them, or columns."""
     sizes: Counter[Path] = Counter()
-    text_keys: dict[Path, set[str]] = {}  # for each list of objects, those of its first
-    is_record = False
-    for path, size, value in _nested(source):
-        if path[1:] == ("",):
-            # An API's wrapper has a "message" too.
-            is_record |= path[0] != "message" and bool(_text_keys({path[0]: value}, wanted))
-        else:
+    keys: dict[Path, set[str]] = {}  # for each list of objects, the text keys of its items
+    own: set[str] = set()
+    keyed = 0
+    for path, listed, size, value in _leaves(source):
+        if listed:
             sizes[path] += size
-            if isinstance(value, dict) and path not in text_keys:
-                text_keys[path] = _text_keys(value, wanted)
-    one_by_one = Table(source.name, lambda: map(_record, _top_level(source)))
-    if is_record:
-        return one_by_one
-    # One list of plain texts streams; the other shapes have to be loaded to be told apart.
-    if not text_keys and len(sizes) != 1:
-        return _column_table(source, wanted) or one_by_one
+            if isinstance(value, dict) and not keys.get(path):
+                keys[path] = text_keys(value, wanted)
+        elif len(path) == 1 and path != ("message",):  # an API's wrapper has a "message" too
+            own |= text_keys({path[0]: value}, wanted)
+        elif len(path) > 1:
+            keyed += bool(text_keys({path[-1]: value}, wanted))
 
-    main = max(text_keys or sizes, key=lambda path: (bool(text_keys.get(path)), sizes[path]))
+    lists = [path for path in keys if list_wins(own, ".".join(path), keys[path])]
+    if not lists and not own and (keyed > 1 or (not keys and len(sizes) != 1)):
+        table = _loaded_table(source, wanted)
+        if table:
+            return table
+    if not lists and (own or not sizes):
+        return Table(source.name, lambda: map(as_record, _top_level(source)))
+
+    main = max(lists or keys or sizes, key=sizes.__getitem__)
     # Reviews that are grouped, by product say, lie in several lists with the same keys.
-    chosen = {main} | {path for path, keys in text_keys.items() if keys & text_keys[main]}
-    others = [path for path in text_keys if path not in chosen]
-    notes = [f"Read the records under {_listed([path for path in sizes if path in chosen])}."]
-    notes += [f"Did not read the lists under {_listed(others)}."] if others else []
+    chosen = {main} | {path for path in lists if keys[path] & keys[main]}
 
-    def read() -> Iterator[Record]:
-        for path, _, value in _nested(source):
-            if path in chosen:
-                group = {"group": ".".join(path)} if len(chosen) > 1 else {}
-                yield Record(group | _record(value).values)
+    def values() -> Iterator[Any]:
+        for path, listed, _, value in _leaves(source):
+            if listed and path in chosen:
+                grouped = len(chosen) > 1
+                yield {"group": ".".join(path)} | as_record(value).values if grouped else value
 
-    return Table(source.name, read, notes=notes)
+    table = _list_table(source, values, wanted)
+    table.notes.append(f"Read the records under {_listed([p for p in sizes if p in chosen])}.")
+    if others := [path for path in keys if path not in chosen]:
+        table.notes.append(f"Did not read the lists under {_listed(others)}.")
+    return table
 
 
 def _listed(paths: Sequence[Path]) -> str:
@@ -208,22 +135,44 @@ def _listed(paths: Sequence[Path]) -> str:
     return shown + (f" and {len(paths) - 5:,} more" if len(paths) > 5 else "")
 
 
-def _column_table(source: Source, wanted: Sequence[str]) -> Table | None:
-    """The shapes that pandas writes, and records keyed by their ids. Each is loaded whole."""
-    documents = list(islice(_top_level(source), 2))
-    if len(documents) != 1 or not documents[0]:
-        return None
-    document: dict[str, Any] = documents[0]
+def _loaded_table(source: Source, wanted: Sequence[str]) -> Table | None:
+    """The shapes that pandas writes, and records keyed by their ids. These cannot stream."""
+    document = _load(source)
+    while len(document) == 1 and isinstance(inner := next(iter(document.values())), dict):
+        if not inner or not all(isinstance(part, dict) for part in inner.values()):
+            break
+        document = inner
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return _rows_table(source, lambda: [document["columns"], *document["data"]], wanted)
+        return _list_table(source, lambda: [document["columns"], *document["data"]], wanted)
+    if not parts:
+        return None
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         records = [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    elif all(map(str.isdigit, document)) and not any(isinstance(p, dict | list) for p in parts):
+        records = [{"key": key, "text": text} for key, text in document.items()]
     elif not all(isinstance(part, dict) for part in parts):
         return None
-    elif all(key.isdigit() for part in parts for key in part):
+    elif all(key.isdigit() for part in parts for key in part) or (
+        any(map(names_a_review, document)) and not text_keys(parts[0], wanted)
+    ):
         index = dict.fromkeys(key for part in parts for key in part)
         records = [{column: part.get(key) for column, part in document.items()} for key in index]
     else:
         records = [{"key": key} | part for key, part in document.items()]
     return Table(source.name, lambda: map(Record, records))
+
+
+def _load(source: Source) -> dict[str, Any]:
+    """A file's only object, or nothing. The limit on a record applies two levels down."""
+
+    def read(depth: int) -> Any:
+        opener = stream.peek() if depth < 2 else ""
+        if opener == "{":
+            return {key: read(depth + 1) for key in stream.object_keys()}
+        return [stream.value() for _ in stream.elements()] if opener == "[" else stream.value()
+
+    with source.text() as text:
+        stream = JsonStream(text, source.name)
+        document: dict[str, Any] = read(0)
+        return {} if stream.peek() else document

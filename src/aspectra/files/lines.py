@@ -45,5 +45,5 @@ def first_lines(source: Source, characters: int) -> list[str]:
 def record_too_long(name: str, place: str) -> InputError:
     return InputError(
         f"{name}, {place}: longer than {MAX_RECORD_CHARACTERS:,} characters, which is the limit "
-        "for one record. Check that the file holds reviews, one to a record."
+        "for one record. Save the reviews as CSV or JSON Lines, one to a record."
     )

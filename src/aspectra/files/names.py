@@ -2,45 +2,60 @@
 
 import re
 
-# Words for the review itself. The strong ones win over a survey's questions.
-STRONG = frozenset(
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words for the review itself. A strong one wins over a weak one, and over a survey's questions.
+STRONG = _words(
     "review reviews text texts body verbatim testimonial tweet sentence texto texte avis reseña "
-    "bewertung recensione".split()
+    "bewertung rezension recensione"
 )
-WEAK = frozenset(
+WEAK = _words(
     "comment comments feedback content contents message messages opinion opinions remark remarks "
-    "complaint complaints narrative comentario comentarios comentário commentaire commentaires "
-    "kommentar commento opinión".split()
+    "complaint complaints narrative reason reasons comentario comentarios comentário commentaire "
+    "commentaires kommentar commento opinión"
 )
-TITLES = frozenset("title titles summary headline heading subject titel titre título".split())
-# Words for a thing that is never the review, whatever else the name says.
-OTHER = frozenset(
-    "id ids name names url link image photo address email phone reply replies owner developer "
-    "management manager date time timestamp created updated rating ratings stars star score count "
-    "type language lang status source author username reviewer category tags version".split()
+TITLES = _words("title titles summary headline heading subject titel titre título")
+REPLIES = _words(
+    "reply replies replied owner developer management manager antwort respuesta resposta risposta"
 )
-# Words for something else, unless the name also has a word for the review.
-SUBJECTS = frozenset(
-    "product item hotel restaurant app company business brand store model variation user customer "
-    "location city country".split()
+# Things that are never the review, whatever else the name says.
+NEVER = _words(
+    "id ids name names url link image photo address email date time timestamp author username tags"
 )
-_NEUTRAL = frozenset(
+# Facts about a review. "review_score" is one, but "score_reason" is prose.
+FACTS = _words(
+    "created updated rating ratings stars star score count total type format language lang status "
+    "source reviewer category version"
+)
+# The reviewed party. Its "review" is the review, and its "comment" may be the reply.
+BUSINESSES = _words(
+    "hotel restaurant company business brand store shop seller merchant vendor host agent admin"
+)
+# Something else, unless the name also has a word for the review.
+SUBJECTS = BUSINESSES | _words("product item app phone model variation location city country")
+# A name, unless the column holds prose, as "Customer says" does.
+PEOPLE = _words("user customer guest")
+_NEUTRAL = _words(
     "number index row key sku asin description response responses answer answers question note "
-    "notes pros cons label sentiment polarity aspect term age gender respondent platform".split()
+    "notes pros cons label sentiment polarity aspect term age gender respondent platform"
 )
 # Words that occur in names, but alone could as well be a short answer.
-_FILLERS = frozenset(
+_FILLERS = _words(
     "a the of no nr price order full raw free open ended verified start end from to year month "
-    "day helpful votes positive negative".split()
+    "day helpful votes positive negative"
 )
-_VOCABULARY = STRONG | WEAK | TITLES | OTHER | SUBJECTS | _NEUTRAL | _FILLERS
-_QUESTION_WORDS = frozenset(
-    "what why how please tell describe q question answer like likes liked dislike dislikes "
-    "disliked pros cons improve improvement improvements suggestion suggestions".split()
+_VOCABULARY = STRONG | WEAK | TITLES | REPLIES | NEVER | FACTS | SUBJECTS | PEOPLE
+_VOCABULARY |= _NEUTRAL | _FILLERS
+_QUESTION_WORDS = _words(
+    "what why how please tell describe q question like likes liked dislike dislikes disliked pros "
+    "cons improve improvement improvements suggestion suggestions"
 )
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+")
 _LONGEST_NAME = 4
-_SHORT_ANSWER = re.compile(r"\W*(?:no |\d+ stars?)", re.IGNORECASE)
+_SHORT_ANSWER = re.compile(r"\W*(?:no |\d+ (?:star|review))", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(r"(review|comment|feedback|product|user)(text|body|title|name|id)")
 
 
@@ -61,18 +76,24 @@ def is_known_name(cell: str) -> bool:
         and _VOCABULARY.issuperset(words)
         and not _FILLERS.issuperset(words)
         and not cell.rstrip().endswith((".", "!"))
+        and "," not in cell
         and not _SHORT_ANSWER.match(cell)
     )
 
 
 def names_a_review(name: str) -> bool:
     words = set(name_words(name))
-    return bool(words & (STRONG | WEAK)) and not words & (OTHER | TITLES)
+    return bool(words & (STRONG | WEAK)) and not words & (NEVER | FACTS | REPLIES | TITLES)
+
+
+def is_reply(name: str) -> bool:
+    return not REPLIES.isdisjoint(name_words(name))
 
 
 def is_question(name: str) -> bool:
-    words = name_words(name)
-    return "?" in name or len(words) > _LONGEST_NAME or not _QUESTION_WORDS.isdisjoint(words)
+    # A long dotted name is a path into nested data, not a question.
+    long = len(name.split()) > _LONGEST_NAME or name.count("_") > _LONGEST_NAME
+    return "?" in name or long or not _QUESTION_WORDS.isdisjoint(name_words(name))
 
 
 def fold(name: str) -> str:

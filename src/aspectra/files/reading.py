@@ -1,6 +1,7 @@
 """Open any table that users have. The content decides the format, not the file's name."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from aspectra.errors import InputError
 from aspectra.files import names
@@ -68,9 +69,7 @@ def _sheet_table(source: Source, sheet: str | None, wanted: Sequence[str]) -> Ta
         return book.table(book.sheets[0], wanted)
     ranks = {name: _rank(book.table(name, wanted), wanted) for name in book.visible}
     chosen = max(ranks, key=ranks.__getitem__)
-    standing, size = ranks[chosen]
-    # Without a name to go by, a cover page or a list of notes is told by how little it holds.
-    rivals = [n for n, (s, z) in ranks.items() if s == standing > 0 and (s > 1 or 4 * z > size)]
+    rivals = [name for name in ranks if name == chosen or _is_rival(ranks[name], ranks[chosen])]
     if len(rivals) > 1:
         raise InputError(
             f"Several sheets of {source.name} could hold the reviews: "
@@ -82,16 +81,30 @@ def _sheet_table(source: Source, sheet: str | None, wanted: Sequence[str]) -> Ta
     return table
 
 
-def _rank(table: Table, wanted: Sequence[str]) -> tuple[int, int]:
-    """How surely a sheet has a column of reviews, and how much text that has."""
+class _Rank(NamedTuple):
+    """`standing`: 0 no text, 1 prose, 2 a column named for reviews, 3 the column asked for."""
+
+    standing: int
+    characters: int
+    records: int
+
+
+def _is_rival(sheet: _Rank, best: _Rank) -> bool:
+    if sheet.standing == best.standing:
+        # Without a name to go by, a cover page is told by how little it holds.
+        return sheet.standing > 1 or 4 * sheet.characters > best.characters
+    return best.standing == 2 and sheet.standing == 1 and sheet.records > 4 * best.records
+
+
+def _rank(table: Table, wanted: Sequence[str]) -> _Rank:
     found = survey(table, SAMPLE_SIZE)
     asked = [c for c in found.columns if names.fold(c) in map(names.fold, wanted)]
     columns = asked or likely_text_columns(found)[0]
     size = sum(found.columns[c].characters for c in columns if c in found.columns)
     if is_own_header(list(found.columns)) or (asked and size):
-        return 3, size
-    if not size:
-        return 0, 0
+        return _Rank(3, size, found.records)
     # A sheet of one unnamed column gets the name "text" from us.
-    named = list(found.columns) != ["text"] and any(map(names.names_a_review, columns))
-    return 1 + named, size
+    named = list(found.columns) != ["text"] and any(
+        names.names_a_review(column) or "?" in column for column in columns
+    )
+    return _Rank(1 + named if size else 0, size, found.records)

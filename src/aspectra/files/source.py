@@ -21,10 +21,14 @@ StrPath = str | PathLike[str]
 
 
 class Source:
-    """A regular file. `name` is what messages call it, and its ending hints at the format."""
+    """A regular file. `name` is what messages call it, and its ending hints at the format.
 
-    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
+    `scratch` is a folder that lasts as long as the source is open.
+    """
+
+    def __init__(self, path: Path, name: str, encoding: str | None, scratch: Path) -> None:
         self.path = path
+        self.scratch = scratch
         self.name = name
         self._encoding = encoding
         with path.open("rb") as stream:
@@ -87,7 +91,7 @@ def open_source(file: StrPath, *, encoding: str | None = None) -> Iterator[Sourc
                         with path.open("rb") as pipe:
                             shutil.copyfileobj(pipe, target)
                 path = copy
-            source = Source(path, name, encoding)
+            source = Source(path, name, encoding, Path(scratch))
         except FileNotFoundError:
             raise InputError(f"There is no file {name}. Check the path.") from None
         except IsADirectoryError:

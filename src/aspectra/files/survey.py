@@ -31,9 +31,11 @@ class Profile:
     only_numbers: bool = True
     longest: tuple[int, int] = (0, 0)
     characters: int = 0
+    filled: int = 0
 
     def add(self, value: Any, row: int, *, counted: bool) -> None:
         text = value if isinstance(value, str) else as_text(value)
+        self.filled += bool(text)
         if len(self.sample) < SAMPLE_SIZE and not isinstance(value, dict):
             nested_records = isinstance(value, list) and not all(isinstance(v, str) for v in value)
             if not nested_records and (start := review_text(value)[:_SAMPLE_CHARACTERS].strip()):

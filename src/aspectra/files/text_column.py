@@ -18,6 +18,7 @@ _WORD = re.compile(
 _PROSE_WORDS = 2.5
 # One column is plainly the review when its cells are this many times as long as the next's.
 _DOMINANCE = 3
+_COPIES_AND_REPLIES = frozenset(["response", "answer", "html", "translated", "translation"])
 # Halves of one review: neither is the review, however short the other is.
 _SIDES = frozenset(["positive", "negative", "good", "bad"])
 
@@ -28,7 +29,10 @@ class _Candidate:
     words: frozenset[str]
     asks: bool
     length: float  # mean words in a filled cell
+    filled: int
     varied: bool
+    # A few short phrases over and over, or one with a changing number, as in "4 out of 5 stars".
+    is_label: bool
 
     @property
     def is_prose(self) -> bool:
@@ -42,11 +46,20 @@ class _Candidate:
     def is_something_else(self) -> bool:
         if self.asks:
             return False
-        # "response" is a survey's answer, but "response_text" beside a review is the reply.
-        reply = "response" in self.words and len(self.words - {"open", "ended", "customer"}) > 1
-        reply &= not self.words & {"survey", "user"}
-        subject = bool(self.words & names.SUBJECTS) and not self.is_named
-        return reply or subject or bool(self.words & (names.OTHER | names.TITLES))
+        return bool(
+            self.words & (names.NEVER | names.REPLIES | names.TITLES)
+            or (self.words & names.SUBJECTS and not self.is_named and not self.is_second_choice)
+            or (self.words & names.PEOPLE and not (self.is_named or self.is_prose))
+            or (self.words & names.FACTS and not (self.is_named and self.is_prose))
+        )
+
+    @property
+    def is_second_choice(self) -> bool:
+        """Alone, "response" is a survey's answer; beside other prose, it is the reply to that."""
+        spoken = self.words & names.WEAK and self.words & names.BUSINESSES
+        return not self.asks and bool(
+            self.words & _COPIES_AND_REPLIES or (spoken and not self.words & names.STRONG)
+        )
 
 
 def find_column(survey: Survey, wanted: str) -> str:
@@ -97,43 +110,56 @@ def likely_text_columns(
     if len(columns) <= 1 and (columns or not survey.first_error):
         return list(columns) or ["text"], []
     every = [_candidate(n, survey.table.captions.get(n, ""), p) for n, p in columns.items()]
-    open_ = [each for each in every if not each.is_something_else]
-    prose = [each for each in open_ if each.is_prose]
-    named = [each for each in open_ if each.is_named and each.length >= 0.5]
-    named_prose = [each for each in named if each.length >= _PROSE_WORDS]
-    strong = [each for each in named if each.words & names.STRONG and (each.varied or not prose)]
-    # A survey's questions are as likely as its closing "comments".
-    questions = [each for each in prose if each.asks]
-    tiers = (
-        strong and (named_prose or strong),
-        named_prose and [*named_prose, *questions],
-        questions and prose,
-        prose,
-        named,
-        [
-            each
-            for each in open_
-            if each.is_named and not each.length and columns[each.column].types <= {str}
-        ],
-        [each for each in open_ if each.length >= 1.5],
-        [each for each in every if each.is_prose and each.words & names.TITLES],
+    possible = [each for each in every if not each.is_something_else]
+    titles = [each for each in every if each.is_prose and each.words & names.TITLES]
+    first = [each for each in possible if not each.is_second_choice]
+    blank = [
+        e for e in possible if e.is_named and not e.length and columns[e.column].types <= {str}
+    ]
+    longest_name = max((each.length for each in possible if each.is_named), default=0)
+    best = (
+        _best_of(first)
+        or _best_of([each for each in possible if not each.words & names.BUSINESSES])
+        or _best_of(possible)
+        or blank
+        or [each for each in titles if each.length > _DOMINANCE * longest_name]
+        or [each for each in possible if each.is_named and each.length >= 0.5]
+        or [each for each in possible if each.length >= 1.5]
     )
-    best = next(filter(None, tiers), [])
     if len(best) > 1 and not any(each.asks or each.words & _SIDES for each in best):
-        longest = max(each.length for each in best)
-        best = [each for each in best if each.length * _DOMINANCE > longest or not longest]
+        most = max(each.length * each.filled for each in best)
+        best = [each for each in best if each.length * each.filled * _DOMINANCE >= most]
+    prose = [each for each in every if each in titles or (each in possible and each.is_prose)]
     return [each.column for each in best], [each.column for each in prose]
 
 
+def _best_of(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    prose = [each for each in candidates if each.is_prose]
+    named = [each for each in candidates if each.is_named and not each.is_label]
+    named_prose = [each for each in named if each.length >= _PROSE_WORDS]
+    strong = [each for each in named if each.words & names.STRONG]
+    if strong:
+        return [each for each in strong if each in named_prose] or named_prose or strong
+    # A survey's questions are as likely as its closing "comments".
+    if named_prose:
+        return [each for each in candidates if each in named_prose or (each.asks and each.is_prose)]
+    return prose or named
+
+
 def _candidate(column: str, caption: str, profile: Profile) -> _Candidate:
-    sample = profile.sample
-    counts = [0 if _ADDRESS.fullmatch(t) else len(_WORD.findall(t)) for t in sample]
+    sample = [[] if _ADDRESS.fullmatch(text) else _WORD.findall(text) for text in profile.sample]
+    length = fmean(map(len, sample)) if sample else 0.0
+    distinct = len(set(map(tuple, sample)))
+    varied = len(sample) < 3 or (distinct > 1 and distinct > len(sample) / 4)
+    numbered = all(any(map(str.isdigit, text)) for text in profile.sample)
     return _Candidate(
         column,
         frozenset(names.name_words(column)),
         asks=names.is_question(column) or names.is_question(caption),
-        length=fmean(counts) if counts else 0.0,
-        varied=len(sample) < 8 or len(set(sample)) > len(sample) / 4,
+        length=length,
+        filled=profile.filled,
+        varied=varied,
+        is_label=length < 0.5 or (not varied and length < (6 if numbered else _PROSE_WORDS)),
     )
 
 

@@ -1,6 +1,8 @@
 """XLSX, XLS and ODS."""
 
+import datetime
 import io
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -8,8 +10,9 @@ from typing import Any
 import python_calamine as calamine
 
 from aspectra.errors import InputError
-from aspectra.files.header import Row, table_from_rows
+from aspectra.files.header import Row
 from aspectra.files.names import fold
+from aspectra.files.rows import table_from_rows
 from aspectra.files.source import Source
 from aspectra.files.table import Table
 from aspectra.files.workbook_limits import MAX_UNPACKED_BYTES, check_zipped_workbook, too_large
@@ -25,7 +28,7 @@ def is_workbook(source: Source) -> bool:
 
 class Workbook:
     def __init__(self, source: Source) -> None:
-        self._name = source.name
+        self._name, self._scratch = source.name, source.scratch
         content = io.BytesIO()
         with source.binary() as stream:
             while chunk := stream.read(1 << 20):
@@ -56,15 +59,23 @@ class Workbook:
         )
 
     def table(self, name: str, wanted: Sequence[str]) -> Table:
-        with self._parsing():
-            sheet = self._book.get_sheet_by_name(name)
+        """The parser holds a sheet whole. Its rows go to a file, so that the job need not."""
+        spool = self._scratch / f"sheet-{self.sheets.index(name)}"
+        if not spool.exists():
+            with spool.open("w", encoding="ascii") as file:
+                file.writelines(json.dumps(row, default=_tagged) + "\n" for row in self._rows(name))
 
         def rows() -> Iterator[Row]:
-            with self._parsing():
-                if sheet.start is not None:
-                    yield from ([_cell(value) for value in row] for row in sheet.iter_rows())
+            with spool.open(encoding="ascii") as file:
+                yield from (json.loads(line, object_hook=_untagged) for line in file)
 
         return table_from_rows(self._name, rows, wanted=wanted, separator=None)
+
+    def _rows(self, name: str) -> Iterator[Row]:
+        with self._parsing():
+            sheet = self._book.get_sheet_by_name(name)
+            if sheet.start is not None:
+                yield from ([_cell(value) for value in row] for row in sheet.iter_rows())
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
@@ -87,3 +98,17 @@ def _cell(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return int(value)
     return None if value == "" else value
+
+
+def _tagged(value: Any) -> Any:
+    """Dates keep their type. Times and durations become text."""
+    return (
+        {type(value).__name__: value.isoformat()}
+        if isinstance(value, datetime.date)
+        else str(value)
+    )
+
+
+def _untagged(tagged: dict[str, str]) -> datetime.date:
+    [(kind, text)] = tagged.items()
+    return (datetime.date if kind == "date" else datetime.datetime).fromisoformat(text)

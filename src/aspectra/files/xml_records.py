@@ -15,17 +15,21 @@ from aspectra.files.table import MAX_NESTING, MAX_RECORD_CHARACTERS, Record, Tab
 
 _OPENING = re.compile(r"[\s\ufeff]*+<(?:\?xml|!--|!DOCTYPE|(?P<tag>[A-Za-z_][\w:.-]*+)[\s>/])")
 _PROSE_TAGS = ("p", "br", "b", "i", "div", "span", "a", "em", "strong", "li", "ul", "h1", "h2")
-_NOT_RECORDS = re.compile(r"<html|<table|urn:schemas-microsoft-com:office", re.IGNORECASE)
+# Elements that repeat inside one record.
+_PARTS = ("p", "para", "field", "column", "col", "cell", "content", "value", "property")
+_NOT_RECORDS = re.compile(r"<html|<tr[\s>]|urn:schemas-microsoft-com:office", re.IGNORECASE)
 _DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml[^>]*\?>)?")
 _TAGS = re.compile(r"\A\{.*?\}")
 
 
 def is_xml(source: Source) -> bool:
-    opening = _OPENING.match(source.text_head(4096))
-    # A list of reviews may well start with a <p>.
-    return bool(
-        opening and (source.suffix == ".xml" or str(opening["tag"]).lower() not in _PROSE_TAGS)
-    )
+    head = source.text_head(4096)
+    opening = _OPENING.match(head)
+    if not opening or not opening["tag"] or source.suffix == ".xml":
+        return bool(opening)
+    # A list of reviews may well start with "<p>" or "<sigh>".
+    nests = head.partition(">")[2].lstrip().startswith("<")
+    return nests and opening["tag"].lower() not in _PROSE_TAGS
 
 
 class _Feed:
@@ -115,7 +119,8 @@ def _record_tag(source: Source) -> str:
     path = max(words, key=words.__getitem__)
     for depth in range(len(path), 1, -1):
         # Some records may lack the text, so it can be rarer than its parent, but not commoner.
-        if counts[path[:depth]] > counts[path[: depth - 1]]:
+        repeats = counts[path[:depth]] > counts[path[: depth - 1]]
+        if repeats and (path[depth - 1] not in _PARTS or counts[path[: depth - 1]] == 1):
             return path[depth - 1]
     return path[-2] if len(path) > 1 else path[0]
 
@@ -126,13 +131,18 @@ def _values(element: Element) -> dict[str, Any]:
         gathered.setdefault("text", []).append(_text(element))
     else:
         for child in element:
+            name = child.attrib.pop("name", None) if child.tag in _PARTS else None
+            if name is None and child.tag in gathered and "type" in child.attrib:
+                name = f"{child.tag}_{child.attrib['type']}"
             simple = not child.attrib and (not len(child) or _has_own_text(child))
-            gathered.setdefault(child.tag, []).append(_text(child) if simple else _values(child))
+            value = _text(child) if simple else _values(child)
+            gathered.setdefault(name or child.tag, []).append(value)
     return {key: values[0] if len(values) == 1 else values for key, values in gathered.items()}
 
 
 def _has_own_text(element: Element) -> bool:
-    return any(text and text.strip() for text in (element.text, *(c.tail for c in element)))
+    paragraphs = len(element) > 0 and all(child.tag == "p" for child in element)
+    return paragraphs or any(t and t.strip() for t in (element.text, *(c.tail for c in element)))
 
 
 def _text(element: Element) -> str:
