@@ -28,6 +28,7 @@ assert {("FOOD#QUALITY", "positive"), ("SERVICE#GENERAL", "negative")} <= found
 for arguments, extra in (
     (["train", reviews, "-o", "model"], "train"),
     (["analyze", reviews, "-o", "out.parquet"], "parquet"),
+    (["graph", "build", reviews, "-o", "graph"], "graph"),
 ):
     refused = subprocess.run([command, *arguments], capture_output=True, text=True)
     assert refused.returncode == 2, refused.stderr

@@ -10,6 +10,7 @@ from aspectra.opinions import Analysis, Opinion, Polarity, Span
 if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
     from aspectra.evaluation.api import evaluate
+    from aspectra.graph.build import build_graph
     from aspectra.jobs.api import analyze_file
     from aspectra.training.api import train
 
@@ -23,6 +24,7 @@ __all__ = [
     "Polarity",
     "Span",
     "analyze_file",
+    "build_graph",
     "evaluate",
     "train",
 ]
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Analyzer": "aspectra.analysis.analyzer",
     "analyze_file": "aspectra.jobs.api",
+    "build_graph": "aspectra.graph.build",
     "evaluate": "aspectra.evaluation.api",
     "train": "aspectra.training.api",
 }

@@ -6,11 +6,12 @@ from typing import Self
 
 from aspectra.analysis.aspects import Aspect
 from aspectra.analysis.folder import load_model
-from aspectra.analysis.pipeline import Pipeline, Request, worker_count
+from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.analysis.schemes import Categories, resolve_scheme
 from aspectra.errors import InputError
 from aspectra.files.source import StrPath
 from aspectra.opinions import Analysis
+from aspectra.workers import worker_count
 
 
 class Analyzer:

@@ -4,7 +4,6 @@ Every passage goes through the model alone. Dynamic int8 takes its scales from t
 tensor, so in a padded batch a sentence's result would depend on its neighbours.
 """
 
-import os
 import re
 from bisect import bisect_right
 from collections import deque
@@ -45,16 +44,6 @@ class _Work:
     warnings: list[str] = field(default_factory=list)
     readings: list[Callable[[], Reading]] = field(default_factory=list)
     error: Exception | None = None
-
-
-def worker_count(threads: int | None) -> int:
-    """The number asked for, or else that of the cores that this process may run on."""
-    if threads is None:
-        pinned = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if pinned else os.cpu_count() or 1
-    if not isinstance(threads, int) or threads < 1:
-        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
-    return threads
 
 
 @dataclass(frozen=True)

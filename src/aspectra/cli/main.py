@@ -10,6 +10,7 @@ from aspectra import __version__
 from aspectra.cli.analyze import analyze
 from aspectra.cli.console import say
 from aspectra.cli.evaluate import evaluate
+from aspectra.cli.graph import graph
 from aspectra.cli.train import train
 from aspectra.errors import AspectraError
 
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 for command in (analyze, train, evaluate):
     app.command()(command)
+app.add_typer(graph, name="graph")
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
-from aspectra.analysis.pipeline import Pipeline, worker_count
+from aspectra.analysis.pipeline import Pipeline
 from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
@@ -13,6 +13,7 @@ from aspectra.evaluation.predictions import Evaluation, Predictions
 from aspectra.files.source import StrPath
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
+from aspectra.workers import worker_count
 
 # A test set may hold a few categories that training lacked. They count as misses.
 _SCHEME_COVERAGE = 0.9

@@ -8,7 +8,7 @@ from typing import IO
 
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
-from aspectra.analysis.pipeline import Pipeline, worker_count
+from aspectra.analysis.pipeline import Pipeline
 from aspectra.analysis.schemes import Categories, guess_scheme, misspelling_hint, resolve_scheme
 from aspectra.errors import InputError
 from aspectra.files.layout import Layout
@@ -24,6 +24,7 @@ from aspectra.jobs.job import Job
 from aspectra.jobs.texts import texts_of
 from aspectra.monitor import Monitor
 from aspectra.summary.totals import Summary
+from aspectra.workers import worker_count
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None

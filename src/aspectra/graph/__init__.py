@@ -1,0 +1,1 @@
+"""Knowledge graphs: reading their sources, clustering them, and the graph folder."""
