@@ -155,3 +155,8 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
         assert list(analyzer.with_categories(categories).categories) == list(own)
     assert "FOOD#QUALITY" in analyzer.categories
     assert "delivery" in analyzer.with_categories(None).categories
+
+
+def test_a_misspelt_scheme_is_warned_of(analyzer, caplog):
+    assert list(analyzer.with_categories("restaurant").categories) == ["restaurant"]
+    assert "not one of the model's schemes (general, laptops, restaurants)" in caplog.text

@@ -55,7 +55,7 @@ LIKED, DISLIKED = np.array([0.1, 0.1, 0.8]), np.array([0.9, 0.05, 0.05])
 
 
 def merged(terms, categories, copies=1, **decoding):
-    readings = [Reading(SENTENCE, terms, categories)] * copies
+    readings = [Reading(SENTENCE, 0, terms, categories)] * copies
     opinions = Merger(SCHEME, Decoding(**decoding)).found(TEXT, readings)
     return [(o.aspect and o.aspect.text, o.category, o.polarity, o.confidence) for o in opinions]
 

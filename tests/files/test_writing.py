@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aspectra import AspectraError, analyze_file
+from aspectra.corpora.formats import read_labelled
 from aspectra.files import xlsx_writer
 
 from helpers import TINY_MODEL, Notes, json_lines, records, write
@@ -145,3 +146,16 @@ def test_any_table_reads_back_the_same(tmp_path_factory, ending, rows):
         if row.get("aspect"):
             assert text[int(row["aspect_start"]) : int(row["aspect_end"])] == row["aspect"]
     assert list(back.values()) == rows
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+@pytest.mark.parametrize("piece", ["the pizza was great.\n", "the pizza was great "])
+def test_results_grow_in_step_with_a_long_review(tmp_path, ending, piece):
+    def size(count):
+        path = analyzed(tmp_path, [{"review": piece * count}], ending)
+        [example] = read_labelled(path)
+        assert example.text == piece * count
+        assert len(example.opinions) > count / 30
+        return path.stat().st_size
+
+    assert size(4000) < 2.2 * size(2000)

@@ -34,6 +34,7 @@ class Detection:
 @dataclass(frozen=True, slots=True)
 class Reading:
     sentence: Span
+    sentence_start: int
     terms: list[Term]
     categories: list[Detection]
 
@@ -52,7 +53,7 @@ def read_passage(
     else:
         found = [(start, end, 1.0) for start, end in named]
     if not found:
-        return Reading(passage.sentence, [], categories)
+        return Reading(passage.sentence, passage.sentence_start, [], categories)
 
     spans = np.zeros((len(found), len(passage.ids)), dtype=np.float32)
     for row, (start, end, _) in zip(spans, found, strict=True):
@@ -66,7 +67,7 @@ def read_passage(
         Term(*term, polarities[i], None if matches is None else matches[i])
         for i, term in enumerate(found)
     ]
-    return Reading(passage.sentence, terms, categories)
+    return Reading(passage.sentence, passage.sentence_start, terms, categories)
 
 
 def _tag(model: Model, passage: Passage, states: Floats) -> list[tuple[int, int, float]]:

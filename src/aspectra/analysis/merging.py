@@ -19,9 +19,10 @@ class Merger:
 
     def found(self, text: str, readings: Sequence[Reading]) -> Iterator[Opinion]:
         """Each sentence's terms in order, then the categories that none of them covers."""
-        for sentence, windows in groupby(readings, key=lambda reading: reading.sentence):
-            implied: dict[tuple[int, int], Detection] = {}
+        for _, windows in groupby(readings, key=lambda reading: reading.sentence_start):
+            implied: dict[tuple[int, int], tuple[Detection, Span]] = {}
             for reading in windows:
+                sentence = reading.sentence
                 links = [self._links(term, reading) for term in reading.terms]
                 covers = Counter(link.index for linked in links for link in linked)
                 for term, linked in zip(reading.terms, links, strict=True):
@@ -34,10 +35,10 @@ class Merger:
                     # The windows of a long sentence must not repeat an opinion.
                     key = (detection.index, int(detection.polarity.argmax()))
                     if detection.index not in covers and (
-                        key not in implied or implied[key].presence < detection.presence
+                        key not in implied or implied[key][0].presence < detection.presence
                     ):
-                        implied[key] = detection
-            for each in implied.values():
+                        implied[key] = (detection, sentence)
+            for each, sentence in implied.values():
                 yield self._opinion("implied", sentence, None, each, each.presence, each.polarity)
 
     def named(self, text: str, term: Term, reading: Reading) -> Opinion:

@@ -12,8 +12,9 @@ import numpy as np
 
 from aspectra.analysis.manifest import Category, SchemeInfo
 from aspectra.analysis.model import Model, Scheme
-from aspectra.errors import InputError, ModelError, did_you_mean
+from aspectra.errors import InputError, ModelError
 from aspectra.files.source import StrPath, open_source
+from aspectra.monitor import Monitor
 from aspectra.text.words import lower_words
 
 Categories = StrPath | Sequence[str] | Mapping[str, str] | None
@@ -27,20 +28,26 @@ _SHORT_TEXT_CUE_DENSITY = 0.015
 _FILE_ENDINGS = (".toml", ".json", ".txt")
 
 
-def resolve_scheme(model: Model, categories: Categories) -> Scheme | None:
-    """A string is a scheme's name first, then an existing file, and otherwise a list."""
-    if categories is None:
+def resolve_scheme(
+    model: Model, categories: Categories, monitor: Monitor | None = None
+) -> Scheme | None:
+    """A string is a scheme's name first, then an existing file, and otherwise a list.
+
+    With no text to go by, "auto" is the default scheme.
+    """
+    if categories is None or categories == "auto":
         return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
     if isinstance(categories, str):
         if categories.lower() in model.schemes:
             return model.schemes[categories.lower()]
-        if categories == "auto":
-            raise InputError(
-                "'auto' picks a scheme from a file's text, so it works only with analyze_file(). "
-                f"Name one of: {', '.join(model.schemes)}."
-            )
         if not _is_file(categories) and not categories.lower().endswith(_FILE_ENDINGS):
-            return _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
+            scheme = _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
+            if "," not in categories:
+                (monitor or Monitor()).warn(
+                    f"'{categories}' is not one of the model's schemes "
+                    f"({', '.join(model.schemes)}), so it is taken as a single category."
+                )
+            return scheme
     if isinstance(categories, str | PathLike):
         return _describe(model, _read_categories(categories))
     return _describe(model, _as_pairs(categories))
@@ -59,14 +66,6 @@ def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
 
     best = max(model.schemes.values(), key=evidence, default=None)
     return best if best and evidence(best) >= 1 else resolve_scheme(model, None)
-
-
-def misspelling_hint(model: Model, categories: Categories) -> str | None:
-    """A warning for one word that is nearly a scheme's name, and so became a category."""
-    if not isinstance(categories, str) or categories.lower() in model.schemes:
-        return None
-    hint = "" if re.search("[,.]", categories) else did_you_mean(categories, model.schemes)
-    return f"'{categories}' is no scheme, so it is taken as one category.{hint}" if hint else None
 
 
 def describe_category(name: str, description: str = "") -> Category:

@@ -1,7 +1,7 @@
 """Labels as a flat table with a row for each opinion, such as Aspectra's own CSV or XLSX."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from aspectra.corpora.records import read_records
@@ -40,6 +40,9 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
         | {"place": str(row)}
         for row, values in rows
     ]
+    for earlier, cell in pairwise(cells):  # our tables give a very long text only once
+        if cell["row"] and cell["row"] == earlier["row"] and cell["polarity"] and not cell["text"]:
+            cell["text"] = earlier["text"]
     records = []
     for (_, text), group in groupby(cells, key=lambda cell: (cell["row"], cell["text"])):
         same = list(group)

@@ -39,7 +39,7 @@ def evaluate(
     if categories is None or categories == "auto":
         scheme = _scheme_for(loaded, gold, corpus.examples, monitor)
     else:
-        scheme = resolve_scheme(loaded, categories)
+        scheme = resolve_scheme(loaded, categories, monitor)
     if scheme and gold and _coverage(scheme, gold) < _SCHEME_COVERAGE:
         monitor.warn(
             f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "

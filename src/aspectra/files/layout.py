@@ -11,6 +11,7 @@ from aspectra.files.survey import Profile, Survey
 from aspectra.opinions import Opinion, Span
 
 _HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
+_LONGEST_REPEATED = 32_767
 _TYPED = (int, float, bool, datetime.date, datetime.datetime)
 
 
@@ -79,6 +80,10 @@ class Layout:
         end = [result.column, " ".join(analysis.warnings) or None, result.error]
         for cells in map(_opinion_cells, analysis.opinions) if analysis.opinions else [[None] * 9]:
             yield [*start, *cells, *end]
+            # A long text has many opinions, so repeating it would cost the square of its length.
+            start = [
+                None if isinstance(c, str) and len(c) > _LONGEST_REPEATED else c for c in start
+            ]
 
 
 def storable(text: str) -> str:

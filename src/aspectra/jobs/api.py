@@ -9,7 +9,7 @@ from typing import IO
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.analysis.schemes import Categories, guess_scheme, misspelling_hint, resolve_scheme
+from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
 from aspectra.errors import InputError
 from aspectra.files.layout import Layout
 from aspectra.files.reading import open_table
@@ -162,9 +162,7 @@ def _columns(found: Survey, options: Options) -> tuple[list[str], str | None]:
 
 def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | None:
     if options.categories != "auto":
-        if hint := misspelling_hint(model, options.categories):
-            options.monitor.warn(hint)
-        return resolve_scheme(model, options.categories)
+        return resolve_scheme(model, options.categories, options.monitor)
     scheme = guess_scheme(model, sample)
     if scheme:
         options.monitor.note(f"Chose the '{scheme.info.name}' categories; --categories changes it.")

@@ -31,9 +31,14 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """What one encoder pass reads. It answers for the terms that start in `owned`."""
+    """What one encoder pass reads. It answers for the terms that start in `owned`.
+
+    A window's `sentence` is only its own stretch: were each opinion to quote all of an endless
+    sentence, results would grow with the square of its length. `sentence_start` is the whole one's.
+    """
 
     sentence: Span
+    sentence_start: int
     ids: tuple[int, ...]
     words: tuple[Word, ...]
     owned: range
@@ -90,7 +95,7 @@ class Segmenter:
         tokens = self._tokens(cleaned.text, start, end)
         if not tokens:
             return
-        sentence = Span.of(text, *cleaned.to_original(start, end))
+        sentence_start, sentence_end = cleaned.to_original(start, end)
         quality = [
             token.starts_word * (1 + (cleaned.text[before.end - 1] in _CLAUSE_ENDS))
             for before, token in zip([tokens[0], *tokens], tokens, strict=False)
@@ -101,10 +106,13 @@ class Segmenter:
                 cleaned.starts[tokens[window.own_start].start],
                 cleaned.starts[tokens[window.own_stop].start]
                 if window.own_stop < len(tokens)
-                else sentence.end,
+                else sentence_end,
             )
             ids = (*self._opening, *(token.id for token in part), *self._closing)
-            yield Passage(sentence, ids, self._words(part, cleaned), owned)
+            words = self._words(part, cleaned)
+            left = words[0].start if window.start else sentence_start
+            right = words[-1].end if window.stop < len(tokens) else sentence_end
+            yield Passage(Span.of(text, left, right), sentence_start, ids, words, owned)
 
     def _tokens(self, text: str, start: int, end: int) -> list[_Token]:
         encoding = self._tokenizer.encode(
