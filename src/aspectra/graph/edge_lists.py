@@ -45,8 +45,9 @@ def read_edge_list(lines: Iterable[str], spool: Spool, tally: Tally, head: Seque
     With a header, the columns label, aliases and description are about the first end, and a row
     with no second end is a root.
     """
-    counts = {each: sum(each in line for line in head) for each in "\t;,| "}
-    separator = next((each for each in counts if 2 * counts[each] >= len(head)), "\t")
+    counts = {each: sum(each in line for line in head) for each in "\t;,|"}
+    commonest = max(counts, key=counts.__getitem__)
+    separator = commonest if 2 * counts[commonest] >= len(head) else " "
     # A comment becomes an empty row, which keeps the numbering.
     rows = Rows(
         ("\n" if line.startswith(("# ", "#\t", "% ")) else line for line in lines),
