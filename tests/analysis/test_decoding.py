@@ -41,6 +41,8 @@ def terms(text, tags):
         ("food-awesome", "BOO", [("food", 1)]),
         ("the hotel's pool", "OBIII", [("pool", 1)]),
         ("C++ , tea", "BIIIO", [("C++", 1)]),
+        ("tea with the cake", "BIIO", [("tea", 1)]),
+        ("check in", "BI", [("check in", 1)]),
         ("!!", "BI", []),
     ],
 )

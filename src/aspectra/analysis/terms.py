@@ -9,6 +9,10 @@ OUTSIDE, BEGIN, INSIDE = range(3)
 # Below this probability, a word or a span is not considered at all.
 _FAINTEST = 0.02
 _HYPHENS = ("-", "\u2010", "\u2011")
+# No term ends on one of these. Particles, as in "check in" or "set up", can end one.
+_DANGLING = frozenset(
+    "a about after an and at before but by during for from of or than the to with without".split()
+)
 
 Tags = Sequence[Sequence[float]]
 
@@ -79,10 +83,12 @@ def _whole_compound(span: range, tags: Tags, words: Sequence[Word], taken: set[i
 
 
 def _trimmed(span: range, words: Sequence[Word]) -> range:
-    """Drop stray punctuation, and the owner in "the hotel's pool", as most labels do."""
+    """Drop a loose end, and the owner in "the hotel's pool", as most labels do."""
     first, last = span[0], span[-1]
-    while words[last].is_symbol and (
-        words[last].text in ".,;:!?-'" or not _touch(words, last - 1, last)
+    while last > first and (
+        words[last].text in _DANGLING
+        or words[last].text in ".,;:!?-'"
+        or (words[last].is_symbol and not _touch(words, last - 1, last))
     ):
         last -= 1
     for i in range(first + 1, last - 1):
