@@ -1,4 +1,5 @@
 import dataclasses
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,8 @@ import pytest
 
 import aspectra
 from aspectra import Opinion, Polarity, Span
+
+from helpers import run
 
 
 def test_importing_loads_nothing_heavy_and_analysis_loads_no_torch():
@@ -32,3 +35,10 @@ def test_an_opinion_is_frozen_and_survives_json():
     assert Opinion.from_dict(opinion.to_dict()) == opinion
     with pytest.raises(dataclasses.FrozenInstanceError):
         opinion.category = "food"
+
+
+def test_onnx_runtimes_telemetry_is_off(tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    inherited = {k: v for k, v in os.environ.items() if k not in ("CI", "ORT_DISABLE_TELEMETRY")}
+    assert run("analyze", "--text", "Good tea.", env=inherited | home).returncode == 0
+    assert list(tmp_path.iterdir()) == []

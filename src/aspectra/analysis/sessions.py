@@ -1,9 +1,9 @@
 """The one place that makes ONNX Runtime sessions."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
-import onnxruntime
 from numpy.typing import NDArray
 
 from aspectra.analysis.model import Floats
@@ -13,6 +13,11 @@ class OnnxRunner:
     """Each call runs on the calling thread alone; the pipeline's workers supply the parallelism."""
 
     def __init__(self, graphs: Mapping[str, bytes]) -> None:
+        # ONNX Runtime's wheels store a device id and send usage events, unless this is set before
+        # they are imported. The call covers a program that has imported them already.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

@@ -54,6 +54,7 @@ def analyze(
 ) -> None:
     """Find the opinions in a file of reviews, or in one text."""
     from aspectra.cli.display import closing_line, show_opinions, show_summary
+    from aspectra.files.results import Result
     from aspectra.jobs.api import Options, analyze_file, analyze_text
 
     if (file is None) == (text is None):
@@ -74,7 +75,10 @@ def analyze(
             threads=threads,
             monitor=ConsoleMonitor(),
         )
-        analyze_text(text or "", target or show_opinions, options)
+        results: list[Result] = []  # shown once the progress bar is gone
+        analyze_text(text or "", target or results.append, options)
+        for result in results:
+            show_opinions(result)
         return
     try:
         summary = analyze_file(
