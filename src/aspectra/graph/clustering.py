@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 NO_CLUSTER = -1
+# Each sweep reads every edge, and the later ones move so few nodes that modularity stays the same.
+_SWEEPS = 5
 Ends = NDArray[np.integer]
 
 
@@ -39,7 +41,7 @@ def cluster(nodes: int, edges: Iterable[tuple[Ends, Ends]], *, threads: int) -> 
     for node in np.flatnonzero(~inside):
         graph.removeNode(int(node))
 
-    partition = networkit.community.PLM(graph).run().getPartition()
+    partition = networkit.community.PLM(graph, maxIter=_SWEEPS).run().getPartition()
     modularity = float(networkit.community.Modularity().getQuality(partition, graph))
     del graph
     found = np.array(partition.getVector(), dtype=np.uint64)[inside]
