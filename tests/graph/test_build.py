@@ -8,6 +8,7 @@ import pytest
 
 from aspectra import AspectraError, build_graph
 from aspectra.graph.folder import Graph
+from aspectra.graph.names import name_key
 
 from helpers import FIXTURES, Notes, run, write
 
@@ -33,15 +34,19 @@ def built(tmp_path, *contents, **options):
     return Graph(tmp_path / "a [graph]'s folder")
 
 
+def named(graph, name):
+    return graph.senses([name_key(name)]).get(name_key(name), [])
+
+
 def ids(graph, name):
-    return [entity.id for entity in graph.candidates([name])[name]]
+    return [entity.id for entity in named(graph, name)]
 
 
 def test_clusters_and_their_weights_by_hand(tmp_path):
     # Cliques of five and four, joined by a link both ways and one one way; and a pair apart.
     links = [*combinations("abcde", 2), *combinations("wxyz", 2), "aw", "wa", "bx", "bx", "pq"]
     graph = built(tmp_path, "".join(f"{a}\t{b}\n" for a, b in links))
-    found = {name: each[0] for name, each in graph.candidates("abcdewxyzpq").items()}
+    found = {name: named(graph, name)[0] for name in "abcdewxyzpq"}
     assert [entity.cluster for entity in found.values()] == [0] * 5 + [1] * 4 + [None] * 2
     assert graph.cluster_edges() == [(0, 1, pytest.approx(3 / (5 * 4)))]
     assert (graph.facts.edges, graph.facts.clustered, found["a"].degree) == (19, 9, 5)
@@ -49,7 +54,9 @@ def test_clusters_and_their_weights_by_hand(tmp_path):
         16 / 18 - (22 / 36) ** 2 - (14 / 36) ** 2, abs=1e-4
     )
     a, b, w = (found[name].index for name in "abw")
-    assert graph.edges_among([w, a, b]) == [(a, b), (a, w)]
+    assert graph.edges_between([w, a, b], [w, a, b]).tolist() == [[a, b], [a, w]]
+    assert graph.edges_between([w], [a, b]).tolist() == [[a, w]]
+    assert graph.edges_near([w], [a], 1).tolist() == [[a, w]]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
@@ -78,7 +85,7 @@ def test_a_dbpedia_dump(tmp_path, pack):
     assert ids(graph, "ac/dc") == ["dbpedia:AC/DC"]
     assert ids(graph, 'laptop "pc"') == ["dbpedia:Laptop"]
     assert ids(graph, "ordinateur") == ids(graph, "category:rooms") == []
-    assert graph.candidates(["cafe\u0301"])["cafe\u0301"][0].degree == 2
+    assert named(graph, "cafe\u0301")[0].degree == 2
     assert (graph.facts.entities, graph.facts.edges) == (6, 4)
     assert [source["unused"] for source in graph.facts.sources] == [1, 1]
 
@@ -108,8 +115,8 @@ def test_malformed_lines_are_counted_and_reported(tmp_path):
 )
 def test_a_users_own_graph(tmp_path, content):
     graph = built(tmp_path, content)
-    found = graph.candidates(["kitchen", "kettle", "toaster"])
-    assert [entity.degree for [entity] in found.values()] == [2, 1, 1]
+    found = [named(graph, name) for name in ("kitchen", "kettle", "toaster")]
+    assert [entity.degree for [entity] in found] == [2, 1, 1]
     assert graph.facts.entities == 3
 
 
@@ -117,7 +124,7 @@ def test_aliases_and_descriptions_in_an_edge_list(tmp_path):
     graph = built(
         tmp_path, 'child,parent,aliases,description\nTV,Home,telly|The  Box,"a ""big""\tscreen"\n'
     )
-    [entity] = graph.candidates(["the box"])["the box"]
+    [entity] = named(graph, "the box")
     assert (entity.id, entity.description) == ("TV", 'a "big" screen')
 
 
@@ -150,7 +157,7 @@ def test_wordnet(tmp_path):
     assert ids(graph, "battery") == ["wordnet:01-n", "wordnet:02-n"]
     assert ids(graph, "dry cell") == ["wordnet:02-n"]
     # The charger's definition leads to the electrical battery, and its example to nothing.
-    assert graph.edges_among(range(5)) == [(0, 4), (1, 2), (1, 3), (2, 3)]
+    assert graph.edges_between(range(5), range(5)).tolist() == [[0, 4], [1, 2], [1, 3], [2, 3]]
     assert (facts.sources[0]["notice"], facts.sources[0]["malformed"]) == ("A made-up notice.", 1)
 
 
@@ -161,7 +168,7 @@ def test_real_dump_lines(real_data, tmp_path):
     assert sum(source["malformed"] for source in graph.facts.sources) == 0
     assert sum(source["lines"] for source in graph.facts.sources) == 13_366
     assert ids(graph, "Chrysler Horizon") == ["dbpedia:Simca-Talbot_Horizon"]
-    assert graph.candidates(["hot pot"])["hot pot"][0].degree > 100
+    assert named(graph, "hot pot")[0].degree > 100
 
 
 @pytest.mark.parametrize(

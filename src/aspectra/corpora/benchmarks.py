@@ -3,7 +3,6 @@
 import hashlib
 import http.client
 import os
-import tempfile
 import tomllib
 import urllib.parse
 import urllib.request
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from aspectra.corpora.formats import read_labelled
 from aspectra.errors import InputError, did_you_mean
+from aspectra.files.cache import cache_folder, store
 from aspectra.files.source import StrPath
 from aspectra.opinions import Example
 
@@ -44,7 +44,7 @@ class Benchmark:
                 )
             _check(path.read_bytes(), pinned["sha256"], str(path))
             return path
-        path = _cache_folder() / pinned["file"]
+        path = cache_folder() / "data" / pinned["file"]
         if not path.is_file() or _sha256(path.read_bytes()) != pinned["sha256"]:
             address = f"{DOWNLOAD_ROOT}/{self.repository}/{self.commit}/"
             _download(address + urllib.parse.quote(pinned["path"]), pinned["sha256"], path)
@@ -80,19 +80,12 @@ def load_corpus(labels: StrPath, *, split: str) -> Corpus:
     return Corpus(Path(labels).name, read_labelled(labels))
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "aspectra", "data")
-
-
 def _download(address: str, sha256: str, path: Path) -> None:
     try:
         with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as reply:
             content = reply.read()
         _check(content, sha256, address)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-            partial.write(content)
-        os.replace(partial.name, path)
+        store(path, content)
     except (OSError, http.client.HTTPException) as error:
         raise InputError(
             f"Cannot download {address} to {path}: {error}. Check the connection, or set "

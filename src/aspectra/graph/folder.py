@@ -8,9 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from aspectra.errors import InputError, require_extra
 from aspectra.files.source import StrPath
-from aspectra.graph.spool import alias_key
+from aspectra.graph.names import name_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 MANIFEST = "graph.json"
 TABLES = ("entities", "aliases", "edges", "cluster_edges")
+_MOST_SENSES = 40
 
 
 @dataclass(frozen=True)
@@ -65,37 +69,84 @@ class Graph:
 
     def __init__(self, folder: StrPath) -> None:
         require_extra("graph", "Opening a graph", "duckdb")
-        folder = Path(folder)
-        self.facts = _checked_facts(folder)
+        folder = Path(folder).expanduser()
+        self.facts, self.checksum = _checked_facts(folder), _sha256(folder / MANIFEST)
         self._database = connect()
         for table in TABLES:
             pattern = glob.escape(str(folder / f"{table}.parquet"))
             self._database.read_parquet(pattern).create_view(table)
 
-    def candidates(self, names: Iterable[str]) -> dict[str, list[GraphEntity]]:
-        """The entities that each name can stand for, the likeliest first."""
-        keys = {name: alias_key(name) for name in names}
-        found: dict[str, list[GraphEntity]] = {}
+    def senses(self, keys: Iterable[str]) -> dict[str, list[GraphEntity]]:
+        """For each `name_key` that is known, the entities that it can mean, the likeliest first."""
+        found: dict[str, dict[int, GraphEntity]] = {}
         for alias, *entity in self._database.execute(
             "SELECT alias, entity, id, label, description, cluster, degree"
             " FROM aliases JOIN entities USING (entity)"
-            " WHERE alias IN (SELECT unnest(?::VARCHAR[])) ORDER BY alias, rank",
-            [list(keys.values())],
+            r" WHERE regexp_replace(alias, '[^\pL\pN]', '', 'g') IN"
+            f" ({_listed(1, 'VARCHAR')}) AND rank < $2 ORDER BY rank, degree DESC, alias",
+            [json.dumps(list(filter(None, keys))), _MOST_SENSES],
         ).fetchall():
-            found.setdefault(alias, []).append(GraphEntity(*entity))
-        return {name: found.get(key, []) for name, key in keys.items()}
+            found.setdefault(name_key(alias), {}).setdefault(entity[0], GraphEntity(*entity))
+        return {key: list(entities.values()) for key, entities in found.items()}
 
-    def edges_among(self, entities: Sequence[int]) -> list[tuple[int, int]]:
-        """The edges of the subgraph that these entities induce, G_s in the paper."""
-        return self._database.execute(
-            "SELECT a, b FROM edges WHERE a IN (SELECT unnest($1::INTEGER[]))"
-            " AND b IN (SELECT unnest($1::INTEGER[])) ORDER BY a, b",
-            [list(entities)],
+    def best_connected_names(self, entities: int) -> list[str]:
+        """The keys of the names of that many entities, from the one with the most edges."""
+        aliases = self._database.execute(
+            "SELECT alias FROM aliases JOIN (SELECT entity, degree FROM entities"
+            " SEMI JOIN aliases USING (entity) ORDER BY degree DESC, entity LIMIT ?)"
+            " USING (entity) ORDER BY degree DESC, alias",
+            [entities],
         ).fetchall()
+        return list(dict.fromkeys(name_key(alias) for (alias,) in aliases))
+
+    def neighbour_labels(self, entities: Sequence[int], most: int) -> dict[int, list[str]]:
+        """The labels of each entity's neighbours. Those with few edges say most, and come first."""
+        return dict(
+            self._database.execute(
+                "SELECT a, arg_min(label, degree::BIGINT * 4294967296 + entity, $2)"
+                " FROM (SELECT a, b FROM edges UNION ALL SELECT b, a FROM edges)"
+                f" JOIN entities ON b = entity WHERE a IN ({_listed(1)}) GROUP BY a",
+                [json.dumps(list(entities)), most],
+            ).fetchall()
+        )
+
+    def edges_between(self, some: Sequence[int], others: Sequence[int]) -> NDArray[np.int64]:
+        """(e, 2): the edges with an end in each list. One list twice gives its induced subgraph."""
+        return self._edges(
+            "WHERE a IN (FROM x) AND b IN (FROM y) UNION FROM ends"
+            " WHERE a IN (FROM y) AND b IN (FROM x) ORDER BY a, b",
+            some,
+            others,
+        )
+
+    def edges_near(
+        self, first: Sequence[int], second: Sequence[int], most: int
+    ) -> NDArray[np.int64]:
+        """(e, 2): every edge, or the `most` that touch the `first` entities, then the `second`."""
+        return self._edges(
+            "ORDER BY 3 * ((a IN (FROM x))::INTEGER + (b IN (FROM x))::INTEGER)"
+            " + (a IN (FROM y))::INTEGER + (b IN (FROM y))::INTEGER DESC, hash(a, b), a, b"
+            f" LIMIT {most:d}",
+            first,
+            second,
+        )
+
+    def _edges(self, clauses: str, x: Sequence[int], y: Sequence[int]) -> NDArray[np.int64]:
+        ends = self._database.execute(
+            f"WITH x AS ({_listed(1)}), y AS ({_listed(2)}),"
+            f" ends AS NOT MATERIALIZED (SELECT a, b FROM edges) FROM ends {clauses}",
+            [json.dumps(list(x)), json.dumps(list(y))],
+        ).fetchnumpy()
+        return np.stack([np.asarray(ends[end], dtype=np.int64) for end in "ab"], axis=1)
 
     def cluster_edges(self) -> list[tuple[int, int, float]]:
         """The weighted cluster graph, G_C in the paper."""
         return self._database.execute("SELECT a, b, weight FROM cluster_edges").fetchall()
+
+
+def _listed(parameter: int, kind: str = "INTEGER") -> str:
+    """DuckDB takes a long list many times faster as one JSON string than as a Python list."""
+    return f"""SELECT unnest(from_json(${parameter}, '["{kind}"]'))"""
 
 
 def _checked_facts(folder: Path) -> GraphFacts:

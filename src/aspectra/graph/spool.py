@@ -1,6 +1,5 @@
 """What the sources say, written to disk as it is read, for the database to join."""
 
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -11,11 +10,6 @@ from typing import IO
 TABLES = ("links", "redirects", "meanings", "labels", "descriptions", "aliases")
 _LISTED_LINES = 5
 _UNSTORABLE = dict.fromkeys([*range(0x20), *range(0xD800, 0xE000)], " ")
-
-
-def alias_key(name: str) -> str:
-    """The form in which aliases are stored and looked up. `numbering` does the same in SQL."""
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").lower().split())
 
 
 @dataclass
