@@ -95,3 +95,24 @@ def tiny_recipe(tmp_path_factory, tiny_encoder):
         "freeze_word_embeddings = false\n"
     )
     return path
+
+
+@pytest.fixture(scope="session")
+def tiny_graph(tmp_path_factory):
+    """Made-up entities for the tiny labels. "staff" and "soup" each have a sense in music too."""
+    from aspectra import build_graph
+
+    folder = tmp_path_factory.mktemp("graph")
+    (folder / "edges.csv").write_text(
+        "source,target,label,description\n"
+        "stave,note,staff,five lines for music\n"
+        "band,note,soup,a band that plays music\n"
+        "note,tune,,\ntune,stave,,\ntune,band,,\n"
+        "pizza,food,,\npizza,broth,,\nbread,pizza,,\nbread,broth,,\n"
+        "broth,food,soup,liquid food\n"
+        "waiter,service,,\nwaiter,personnel,,\nservice,food,,\n"
+        "personnel,service,staff,the people who give service\n"
+        "note,service,,\n"
+    )
+    build_graph(folder / "edges.csv", folder / "graph", threads=1)
+    return folder / "graph"

@@ -5,24 +5,26 @@ from typing import TYPE_CHECKING
 
 from aspectra.errors import AspectraError
 from aspectra.monitor import Monitor
-from aspectra.opinions import Analysis, Opinion, Polarity, Span
+from aspectra.opinions import Analysis, Entity, Opinion, Polarity, Span
 
 if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
     from aspectra.evaluation.api import evaluate
     from aspectra.graph.build import build_graph
     from aspectra.jobs.api import analyze_file
-    from aspectra.training.api import train
+    from aspectra.training.api import adapt, train
 
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "Analyzer",
     "AspectraError",
+    "Entity",
     "Monitor",
     "Opinion",
     "Polarity",
     "Span",
+    "adapt",
     "analyze_file",
     "build_graph",
     "evaluate",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that importing the package costs nothing.
 _HOMES = {
     "Analyzer": "aspectra.analysis.analyzer",
+    "adapt": "aspectra.training.api",
     "analyze_file": "aspectra.jobs.api",
     "build_graph": "aspectra.graph.build",
     "evaluate": "aspectra.evaluation.api",

@@ -44,6 +44,17 @@ class Span:
         return {"text": self.text, "start": self.start, "end": self.end}
 
 
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """What an aspect names in a knowledge graph. Several entities may share a `label`."""
+
+    id: str
+    label: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "label": self.label}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Opinion:
     """A polarity about an aspect in the text, a category, or both."""
@@ -54,8 +65,7 @@ class Opinion:
     confidence: float = 1.0
     sentence: Span | None = None
     expression: Span | None = None
-    # Part of the results format; no model fills these two.
-    entity: None = None
+    entity: Entity | None = None
     explanation: None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -66,7 +76,7 @@ class Opinion:
             "confidence": self.confidence,
             "sentence": self.sentence and self.sentence.to_dict(),
             "expression": self.expression and self.expression.to_dict(),
-            "entity": self.entity,
+            "entity": self.entity and self.entity.to_dict(),
             "explanation": self.explanation,
         }
 
@@ -84,6 +94,7 @@ class Opinion:
             confidence=data["confidence"],
             sentence=span("sentence"),
             expression=span("expression"),
+            entity=data["entity"] and Entity(**data["entity"]),
         )
 
 

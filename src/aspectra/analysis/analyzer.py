@@ -26,14 +26,16 @@ class Analyzer:
         model: StrPath | None = None,
         *,
         categories: Categories = None,
+        linker: str = "offline",
         threads: int | None = None,
     ) -> Self:
         """Open the bundled model, or a model folder.
 
         `categories` is a scheme's name, a list of your own categories, a mapping of them to
-        descriptions, or a file of them. `threads` defaults to every core.
+        descriptions, or a file of them. The linkers "wikifier" and "spotlight" send sentences to
+        those services. `threads` defaults to every core.
         """
-        loaded = load_model(model)
+        loaded = load_model(model, linker=linker)
         return cls(Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads)))
 
     def with_categories(self, categories: Categories) -> Self:

@@ -6,26 +6,30 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 
+from aspectra.analysis.entities import pack_entities, unpack_entities
 from aspectra.analysis.manifest import FORMAT, Manifest, describe_problems
 from aspectra.analysis.model import SIGNATURES, Model, Scheme
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.errors import ModelError
 from aspectra.files.source import StrPath
+from aspectra.graph.services import open_service
 from aspectra.text.passages import Segmenter
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST = "manifest.json"
 _TOKENIZER = "tokenizer.json"
 _SCHEMES = "schemes.npz"
+_ENTITIES = "entities.npz"
 _CARD = "README.md"
 
 
-def load_model(location: StrPath | None = None) -> Model:
+def load_model(location: StrPath | None = None, *, linker: str = "offline") -> Model:
     """Open a model folder, or the bundled model, checking every file against its checksum."""
     bundled = location is None or (location == "bundled" and not Path(location).is_dir())
     folder = BUNDLED if location is None or bundled else Path(location).expanduser()
@@ -63,14 +67,23 @@ def load_model(location: StrPath | None = None) -> Model:
 
     graphs = {name: checked(f"{name}.onnx") for name in manifest.graphs}
     tokenizer, arrays = checked(_TOKENIZER), checked(_SCHEMES)
+    table, info = checked(_ENTITIES) if manifest.entities else b"", manifest.entities
     try:
         runner = OnnxRunner(graphs)
         segmenter = Segmenter(tokenizer.decode(), max_tokens=manifest.max_tokens)
         schemes = _unpack_schemes(manifest, arrays)
+        entities = unpack_entities(table, info.gate) if info else None
     except Exception as error:  # ONNX Runtime and tokenizers raise plain exceptions
         raise damaged(f"it does not load ({error})") from None
     name = f"{folder.resolve().name}@{_sha256(described)[:6]}"
-    return Model(name, manifest, segmenter, runner, schemes)
+    if service := open_service(linker):
+        if entities is None:
+            raise ModelError(
+                f"The model {name} has no entities, so it has no use for {service.name}. "
+                "Train one with --graph."
+            )
+        entities = replace(entities, service=service)
+    return Model(name, manifest, segmenter, runner, schemes, entities)
 
 
 def save_model(
@@ -86,6 +99,8 @@ def save_model(
     )
     files = {f"{name}.onnx": content for name, content in graphs.items()}
     files |= {_TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
+    if model.entities:
+        files[_ENTITIES] = pack_entities(model.entities)
     checksums = {name: _sha256(content) for name, content in files.items()}
     manifest = model.manifest.model_copy(update={"checksums": checksums})
     files |= {_CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
@@ -96,8 +111,8 @@ def save_model(
             Path(staging, name).write_bytes(content)
         for name in files:
             os.replace(Path(staging, name), folder / name)
-    for unused in SIGNATURES.keys() - graphs.keys():
-        (folder / f"{unused}.onnx").unlink(missing_ok=True)
+    for unused in {_ENTITIES, *(f"{name}.onnx" for name in SIGNATURES)} - files.keys():
+        (folder / unused).unlink(missing_ok=True)
 
 
 def _parse_manifest(content: bytes, folder: Path) -> Manifest:
@@ -112,6 +127,8 @@ def _parse_manifest(content: bytes, folder: Path) -> Manifest:
         )
     manifest = Manifest.model_validate(data)
     needed = {"encoder", "categories"} if manifest.schemes else {"encoder"}
+    if manifest.entities and manifest.entities.gate:
+        needed.add("probe")
     if not needed <= set(manifest.graphs) <= SIGNATURES.keys():
         raise ValueError("it lists the wrong graphs")
     return manifest

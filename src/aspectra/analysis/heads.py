@@ -1,13 +1,14 @@
 """Read one passage: one encoder pass, then each head on those states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from aspectra.analysis.model import Floats, Model, Scheme
+from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.terms import find_terms
-from aspectra.opinions import Span
+from aspectra.graph.vectors import Floats
+from aspectra.opinions import Entity, Span
 from aspectra.text.passages import Passage
 
 
@@ -20,6 +21,7 @@ class Term:
     presence: float
     polarity: Floats
     match: Floats | None
+    entity: Entity | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,28 +48,61 @@ def read_passage(
     named: Sequence[tuple[int, int]] | None = None,
 ) -> Reading:
     """Run the heads on the terms that the tagger finds, or on the `named` stretches."""
+    if model.manifest.pairs:
+        terms = []
+        for start, end in named or ():
+            tokens = passage.tokens_of(passage.words_in(start, end))
+            states = model.encode(model.segmenter.pair(passage.ids, tokens))
+            terms += _read_terms(model, None, passage, states, [(start, end, 1.0)])
+        return Reading(passage.sentence, passage.sentence_start, terms, [])
+
     states = model.encode(passage.ids)
     categories = _detect(model, scheme, states) if scheme else []
     if named is None:
         found = _tag(model, passage, states) if model.has("tagger") else []
     else:
         found = [(start, end, 1.0) for start, end in named]
-    if not found:
-        return Reading(passage.sentence, passage.sentence_start, [], categories)
+    terms = _read_terms(model, scheme if categories else None, passage, states, found)
+    return Reading(passage.sentence, passage.sentence_start, terms, categories)
 
-    spans = np.zeros((len(found), len(passage.ids)), dtype=np.float32)
-    for row, (start, end, _) in zip(spans, found, strict=True):
-        row[passage.tokens_of(passage.words_in(start, end))] = 1
-    polarities = softmax(model.runner.run("polarity", states=states, spans=spans)[0])
+
+def _read_terms(
+    model: Model,
+    scheme: Scheme | None,
+    passage: Passage,
+    states: Floats,
+    found: Sequence[tuple[int, int, float]],
+) -> list[Term]:
+    if not found:
+        return []
+    words = [passage.words_in(start, end) for start, end, _ in found]
+    inputs = {"states": states, "spans": mark_spans(map(passage.tokens_of, words), states)}
     matches = None
-    if scheme and categories and model.has("match"):
-        logits = model.runner.run("match", states=states, spans=spans, queries=scheme.queries)
-        matches = sigmoid(logits[0])
-    terms = [
-        Term(*term, polarities[i], None if matches is None else matches[i])
+    if scheme and model.has("match"):
+        matches = sigmoid(model.runner.run("match", **inputs, queries=scheme.queries)[0])
+    entities: list[Entity | None] = [None] * len(found)
+    if table := model.entities:
+        links = [table.link(passage, each) for each in words]
+        if table.gate and any(links):
+            probed = zip(model.runner.run("probe", **inputs)[0], links, strict=True)
+            links = [link if link and table.gate.keeps(p, link) else None for p, link in probed]
+        rows = [link.row if link else None for link in links]
+        inputs["entities"] = table.vectors_of(rows)
+        entities = [None if row is None else table.entity(row) for row in rows]
+    polarities = softmax(model.runner.run("polarity", **inputs)[0])
+    return [
+        Term(*term, polarities[i], None if matches is None else matches[i], entities[i])
         for i, term in enumerate(found)
     ]
-    return Reading(passage.sentence, passage.sentence_start, terms, categories)
+
+
+def mark_spans(spans: Iterable[Sequence[int]], states: Floats) -> Floats:
+    """(k, n), with ones at each span's tokens."""
+    listed = list(spans)
+    marks = np.zeros((len(listed), states.shape[1]), dtype=np.float32)
+    for row, tokens in zip(marks, listed, strict=True):
+        row[tokens] = 1
+    return marks
 
 
 def _tag(model: Model, passage: Passage, states: Floats) -> list[tuple[int, int, float]]:

@@ -48,11 +48,27 @@ class Language(Settings):
     common_words: tuple[str, ...] = ()
 
 
+class GateRule(Settings):
+    """A link is kept if its score, less its best rival sense's if asked, reaches `threshold`."""
+
+    threshold: float
+    against_rivals: bool = False
+
+
+class EntityInfo(Settings):
+    """An entity table without its arrays. With no `gate`, every link is kept."""
+
+    gate: GateRule | None = None
+    notices: tuple[str, ...] = ()
+
+
 class Manifest(Settings):
     format: int = FORMAT
     graphs: tuple[str, ...]
     max_tokens: int = Field(ge=8)
+    pairs: bool = False
     schemes: tuple[SchemeInfo, ...] = ()
+    entities: EntityInfo | None = None
     decoding: Decoding = Decoding()
     language: Language = Language()
     architecture: dict[str, JsonValue] = {}
@@ -63,7 +79,7 @@ def describe_problems(error: ValidationError) -> str:
     """pydantic's findings on one line, each with the key that it is about."""
     return "; ".join(
         ".".join(map(str, problem["loc"]))
-        + ": "
+        + ": " * bool(problem["loc"])
         + ("unknown key" if problem["type"] == "extra_forbidden" else problem["msg"])
         for problem in error.errors()
     )

@@ -8,8 +8,9 @@ from itertools import groupby
 
 from aspectra.analysis.heads import Detection, Reading, Term
 from aspectra.analysis.manifest import ConfidenceKind, Decoding
-from aspectra.analysis.model import Floats, Scheme
-from aspectra.opinions import POLARITIES, Opinion, Span
+from aspectra.analysis.model import Scheme
+from aspectra.graph.vectors import Floats
+from aspectra.opinions import POLARITIES, Entity, Opinion, Span
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Merger:
                     choices: Sequence[Detection | None] = linked
                     for link in choices or [None]:
                         polarity = self._polarity(term, link, covers)
-                        yield self._opinion("term", sentence, aspect, link, term.presence, polarity)
+                        yield self._opinion(
+                            "term", sentence, aspect, link, term.presence, polarity, term.entity
+                        )
                 for detection in reading.categories:
                     # The windows of a long sentence must not repeat an opinion.
                     key = (detection.index, int(detection.polarity.argmax()))
@@ -45,7 +48,9 @@ class Merger:
         """The one opinion about an aspect that the user named."""
         link = next(iter(self._links(term, reading)), None)
         aspect = Span.of(text, term.start, term.end)
-        return self._opinion("named", reading.sentence, aspect, link, 1.0, term.polarity)
+        return self._opinion(
+            "named", reading.sentence, aspect, link, 1.0, term.polarity, term.entity
+        )
 
     def _links(self, term: Term, reading: Reading) -> list[Detection]:
         """The detected categories that a term covers, best first."""
@@ -70,6 +75,7 @@ class Merger:
         category: Detection | None,
         presence: float,
         polarity: Floats,
+        entity: Entity | None = None,
     ) -> Opinion:
         best = int(polarity.argmax())
         slope, intercept = self.decoding.calibration.get(kind, (1.0, 0.0))
@@ -82,6 +88,7 @@ class Merger:
             polarity=POLARITIES[best],
             confidence=round((1 + math.tanh(score / 2)) / 2, 4),
             sentence=sentence,
+            entity=entity,
         )
 
 

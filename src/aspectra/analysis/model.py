@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from aspectra.analysis.entities import EntityTable
 from aspectra.analysis.manifest import Manifest, SchemeInfo
+from aspectra.graph.vectors import Floats
 from aspectra.text.passages import Segmenter
-
-Floats = NDArray[np.float32]
 
 # Each graph's inputs and outputs, with their variable axes. A model has the encoder and any of
 # the others. The shapes are in docs/model-folder.md.
@@ -21,7 +21,8 @@ Axes = dict[str, dict[int, str]]
 SIGNATURES: dict[str, tuple[Axes, Axes]] = {
     "encoder": ({"ids": {1: "tokens"}}, _STATES),
     "tagger": (_STATES, {"tags": {1: "tokens"}}),
-    "polarity": (_STATES | _SPANS, {"polarity": {0: "spans"}}),
+    "polarity": (_STATES | _SPANS | {"entities": {0: "spans"}}, {"polarity": {0: "spans"}}),
+    "probe": (_STATES | _SPANS, {"probed": {0: "spans"}}),
     "match": (_STATES | _SPANS | _QUERIES, {"match": {0: "spans", 1: "categories"}}),
     "categories": (
         _STATES | _QUERIES | {"adjacency": {1: "categories", 2: "categories"}},
@@ -55,6 +56,7 @@ class Model:
     segmenter: Segmenter
     runner: Runner
     schemes: Mapping[str, Scheme]
+    entities: EntityTable | None = None
 
     def has(self, graph: str) -> bool:
         return graph in self.manifest.graphs

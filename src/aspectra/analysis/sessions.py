@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from aspectra.analysis.model import Floats
+from aspectra.graph.vectors import Floats
 
 
 class OnnxRunner:
@@ -29,7 +29,13 @@ class OnnxRunner:
             name: onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
             for name, content in graphs.items()
         }
+        self._inputs = {
+            name: [each.name for each in session.get_inputs()]
+            for name, session in self._sessions.items()
+        }
 
     def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
-        outputs: list[Floats] = self._sessions[graph].run(None, inputs)
+        # An export drops an input that its head never reads.
+        taken = {name: inputs[name] for name in self._inputs[graph]}
+        outputs: list[Floats] = self._sessions[graph].run(None, taken)
         return outputs

@@ -6,7 +6,7 @@ from typing import IO, Annotated
 import typer
 
 from aspectra.cli.console import ConsoleMonitor, say
-from aspectra.cli.options import CategoriesOption, ModelOption, ThreadsOption
+from aspectra.cli.options import CategoriesOption, LinkerOption, ModelOption, ThreadsOption
 from aspectra.errors import InputError
 
 
@@ -50,6 +50,7 @@ def analyze(
     ] = False,
     explain: Annotated[bool, typer.Option("--explain", hidden=True)] = False,
     model: ModelOption = None,
+    linker: LinkerOption = None,
     threads: ThreadsOption = None,
 ) -> None:
     """Find the opinions in a file of reviews, or in one text."""
@@ -72,6 +73,7 @@ def analyze(
             model=model,
             categories=categories,
             explain=explain,
+            linker=linker or "offline",
             threads=threads,
             monitor=ConsoleMonitor(),
         )
@@ -94,6 +96,7 @@ def analyze(
             model=model,
             categories=categories,
             explain=explain,
+            linker=linker or "offline",
             threads=threads,
             monitor=ConsoleMonitor(),
         )

@@ -6,7 +6,7 @@ import typer
 from rich.console import Console
 
 from aspectra.cli.console import ConsoleMonitor, shown
-from aspectra.cli.options import CategoriesOption, ModelOption, ThreadsOption
+from aspectra.cli.options import CategoriesOption, LinkerOption, ModelOption, ThreadsOption
 
 if TYPE_CHECKING:
     from aspectra.evaluation.predictions import Evaluation
@@ -19,6 +19,7 @@ def evaluate(
     ],
     model: ModelOption = None,
     categories: CategoriesOption = "auto",
+    linker: LinkerOption = None,
     threads: ThreadsOption = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
@@ -27,7 +28,12 @@ def evaluate(
     from aspectra.files.results import to_json
 
     result = api.evaluate(
-        labels, model=model, categories=categories, threads=threads, monitor=ConsoleMonitor()
+        labels,
+        model=model,
+        categories=categories,
+        linker=linker or "offline",
+        threads=threads,
+        monitor=ConsoleMonitor(),
     )
     if json:
         print(to_json(result.to_dict(), indent=2))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from aspectra import __version__
+from aspectra.cli.adapt import adapt
 from aspectra.cli.analyze import analyze
 from aspectra.cli.console import say
 from aspectra.cli.evaluate import evaluate
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (analyze, train, evaluate):
+for command in (analyze, train, evaluate, adapt):
     app.command()(command)
 app.add_typer(graph, name="graph")
 

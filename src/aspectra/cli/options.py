@@ -17,3 +17,10 @@ CategoriesOption = Annotated[
         help="A scheme (general, restaurants, laptops), your own categories, or a file of them.",
     ),
 ]
+LinkerOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="offline|wikifier|spotlight",
+        help="What links terms to a model's entities. The last two send sentences to that service.",
+    ),
+]

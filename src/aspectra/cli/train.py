@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from aspectra.cli.console import ConsoleMonitor, say
+from aspectra.cli.options import LinkerOption
 
 
 def train(
@@ -17,11 +18,15 @@ def train(
     ] = None,
     recipe: Annotated[
         str,
-        typer.Option(metavar="NAME|FILE", help="single-pass, hier-gcn, bundled or a TOML file."),
+        typer.Option(metavar="NAME|FILE", help="A packaged recipe, or a TOML file."),
     ] = "single-pass",
     encoder: Annotated[
         str | None, typer.Option(metavar="HUB_ID", help="A Hugging Face encoder, or its folder.")
     ] = None,
+    graph: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A folder from `aspectra graph build`.")
+    ] = None,
+    linker: LinkerOption = None,
     epochs: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
     keep_checkpoint: Annotated[
@@ -37,6 +42,8 @@ def train(
             output,
             recipe=recipe,
             encoder=encoder,
+            graph=graph,
+            linker=linker,
             epochs=epochs,
             seed=seed,
             keep_checkpoint=keep_checkpoint,

@@ -24,6 +24,7 @@ def evaluate(
     *,
     model: StrPath | None = None,
     categories: Categories = None,
+    linker: str = "offline",
     threads: int | None = None,
     monitor: Monitor | None = None,
 ) -> Evaluation:
@@ -33,7 +34,7 @@ def evaluate(
     one made from their names.
     """
     monitor = monitor or Monitor()
-    loaded = load_model(model)
+    loaded = load_model(model, linker=linker)
     corpus = load_corpus(labels, split="test")
     gold = Counter(o.category for e in corpus.examples for o in e.opinions if o.category)
     if categories is None or categories == "auto":

@@ -32,6 +32,8 @@ _OURS = (
     Column("polarity"),
     Column("confidence", float),
     Column("sentence"),
+    Column("entity"),
+    Column("entity_id"),
     Column("aspect_start", int),
     Column("aspect_end", int),
     Column("sentence_start", int),
@@ -78,7 +80,7 @@ class Layout:
             analysis.text,
         ]
         end = [result.column, " ".join(analysis.warnings) or None, result.error]
-        for cells in map(_opinion_cells, analysis.opinions) if analysis.opinions else [[None] * 9]:
+        for cells in map(_opinion_cells, analysis.opinions) if analysis.opinions else [[None] * 11]:
             yield [*start, *cells, *end]
             # A long text has many opinions, so repeating it would cost the square of its length.
             start = [
@@ -101,6 +103,8 @@ def _opinion_cells(opinion: Opinion) -> list[Any]:
         opinion.polarity.value,
         opinion.confidence,
         opinion.sentence and opinion.sentence.text,
+        opinion.entity and opinion.entity.label,
+        opinion.entity and opinion.entity.id,
         *offsets(opinion.aspect),
         *offsets(opinion.sentence),
     ]

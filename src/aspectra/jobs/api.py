@@ -44,6 +44,7 @@ def analyze_file(
     model: StrPath | None = None,
     categories: Categories = "auto",
     explain: bool = False,
+    linker: str = "offline",
     threads: int | None = None,
     monitor: Monitor | None = None,
 ) -> Summary:
@@ -62,6 +63,7 @@ def analyze_file(
         model=model,
         categories=categories,
         explain=explain,
+        linker=linker,
         threads=threads,
         monitor=monitor or Monitor(),
     )
@@ -87,6 +89,7 @@ class Options:
     model: StrPath | None
     categories: Categories
     explain: bool
+    linker: str
     threads: int | None
     monitor: Monitor
 
@@ -115,7 +118,7 @@ def _analyze(
     for note in table.notes:
         monitor.note(note)
     columns, aspect_column = _columns(found, options)
-    model = load_model(options.model)
+    model = load_model(options.model, linker=options.linker)
     sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
     pipeline = Pipeline(model, _scheme(model, sample, options), worker_count(options.threads))
     pipeline.check_ability(classify=aspect_column is not None, explain=options.explain)
@@ -136,7 +139,7 @@ def _analyze(
         parts = {
             "input": identity(),
             "model": model.name.rpartition("@")[2],
-            "options": ascii((*settings, options.drop_duplicates, scheme)),
+            "options": ascii((*settings, options.drop_duplicates, options.linker, scheme)),
         }
         _write_file(job, target, found, parts)
     elif callable(target):

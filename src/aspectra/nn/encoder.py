@@ -6,12 +6,21 @@ from torch import Tensor, nn
 
 
 class Encoder(nn.Module):
-    def __init__(self, *, transformer: Any) -> None:
+    """With a `separator`, the tokens after its first occurrence are BERT's second segment."""
+
+    def __init__(self, *, transformer: Any, separator: int | None = None) -> None:
         super().__init__()
         self.transformer = transformer
         self.width: int = transformer.config.hidden_size
+        self.separator = (
+            separator if getattr(transformer.config, "type_vocab_size", 0) > 1 else None
+        )
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """ids and mask (b, n) -> states (b, n, d)."""
-        states: Tensor = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state
+        inputs = {"input_ids": ids, "attention_mask": mask}
+        if self.separator is not None:
+            ends = (ids == self.separator).long()
+            inputs["token_type_ids"] = (ends.cumsum(dim=1) > ends).long()
+        states: Tensor = self.transformer(**inputs).last_hidden_state
         return states

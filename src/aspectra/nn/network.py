@@ -1,4 +1,4 @@
-"""The single-pass network: one encoder, and whichever heads the labels can train."""
+"""The network: one encoder, and whichever heads the labels can train."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -7,9 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from aspectra.nn.encoder import Encoder
+from aspectra.nn.entities import EntityEmbedding
 from aspectra.nn.hier_gcn import HierGcn
+from aspectra.nn.polarity import PolarityHead
+from aspectra.nn.probe import Probe
 from aspectra.nn.queries import PRIOR_LOGIT, Describer, QueryLayout
-from aspectra.nn.spans import SpanMatch, SpanPolarity
+from aspectra.nn.spans import SpanMatch
 from aspectra.nn.tagger import Tagger
 
 
@@ -23,6 +26,9 @@ class Architecture:
     layers: int
     residual: bool
     dropout: float
+    pairs: bool = False
+    separator: int | None = None  # the token between the halves of a pair
+    conditioned: bool = False
 
 
 class SchemeState(nn.Module):
@@ -44,14 +50,22 @@ class SchemeState(nn.Module):
 
 
 class Network(nn.Module):
-    """`parts` holds one module for each exported graph, under that graph's name."""
+    """`parts` holds one module for each exported graph, under that graph's name.
+
+    `entities` is exported as a table.
+    """
 
     def __init__(
-        self, *, transformer: Any, architecture: Architecture, adjacency: list[Tensor]
+        self,
+        *,
+        transformer: Any,
+        architecture: Architecture,
+        adjacency: list[Tensor],
+        entities: EntityEmbedding | None = None,
     ) -> None:
         super().__init__()
         self.architecture = architecture
-        encoder = Encoder(transformer=transformer)
+        encoder = Encoder(transformer=transformer, separator=architecture.separator)
         d, dropout = encoder.width, architecture.dropout
         layout = QueryLayout(encoder_width=d, width=architecture.width or d)
         hier_gcn = HierGcn(
@@ -62,10 +76,18 @@ class Network(nn.Module):
             dropout=dropout,
         )
         describer = Describer(layout=layout)
+        polarity = PolarityHead(
+            encoder_width=d,
+            dropout=dropout,
+            pairs=architecture.pairs,
+            entities=entities is not None,
+            conditioned=architecture.conditioned,
+        )
         heads = nn.ModuleDict(
             {
                 "tagger": Tagger(encoder_width=d, dropout=dropout),
-                "polarity": SpanPolarity(encoder_width=d, dropout=dropout),
+                "polarity": polarity,
+                "probe": Probe(encoder_width=d).requires_grad_(False),
                 "match": SpanMatch(layout=layout, dropout=dropout),
                 "categories": hier_gcn,
                 "describer": describer,
@@ -74,12 +96,15 @@ class Network(nn.Module):
         heads.apply(_initialise)
         with torch.no_grad():
             describer.project.bias[-1] = PRIOR_LOGIT
-        # Hier-GCN's shared sentiment vector is the pooler's output, so the pooler moves there.
+        # Hier-GCN's sentiment vector and a pair's features are the pooler's output, so it moves.
         pooler = getattr(getattr(transformer, "pooler", None), "dense", None)
         if pooler is not None:
             if architecture.width is None:
                 hier_gcn.pooler.load_state_dict(pooler.state_dict())
+            if polarity.pooler:
+                polarity.pooler.load_state_dict(pooler.state_dict())
             transformer.pooler = None
+        self.entities = entities
         available = {"encoder": encoder, **heads}
         self.parts = nn.ModuleDict({name: available[name] for name in architecture.graphs})
         free = architecture.queries == "free"
@@ -121,4 +146,5 @@ class Network(nn.Module):
 def _initialise(module: nn.Module) -> None:
     if isinstance(module, nn.Linear):
         nn.init.normal_(module.weight, std=0.02)
-        nn.init.zeros_(module.bias)
+        if module.bias is not None:
+            nn.init.zeros_(module.bias)

@@ -15,18 +15,6 @@ def pool_spans(states: Tensor, spans: Tensor) -> Tensor:
     return (weights[:, None, :] @ states)[:, 0]
 
 
-class SpanPolarity(nn.Module):
-    def __init__(self, *, encoder_width: int, dropout: float) -> None:
-        super().__init__()
-        self.dropout = nn.Dropout(dropout)
-        self.classify = nn.Linear(encoder_width, 3)
-
-    def forward(self, states: Tensor, spans: Tensor) -> Tensor:
-        """Polarity logits (k, 3)."""
-        logits: Tensor = self.classify(self.dropout(pool_spans(states, spans)))
-        return logits
-
-
 class SpanMatch(nn.Module):
     """Does this term stand for that category, given that the sentence has it?"""
 

@@ -1,5 +1,6 @@
 """Turn a text into passages: the sentences, or windows of them, that the encoder reads."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -72,6 +73,8 @@ class Segmenter:
         body = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self._opening = tuple(probe.ids[: body[0]])
         self._closing = tuple(probe.ids[body[-1] + 1 :])
+        pair = self._tokenizer.encode("a", "a").ids
+        self._middle = tuple(pair[body[-1] + 1 : len(pair) - len(self._closing) - len(body)])
         self._limit = max_tokens - len(self._opening) - len(self._closing)
 
     def passages(self, text: str, *, unbroken: Sequence[tuple[int, int]] = ()) -> list[Passage]:
@@ -87,6 +90,28 @@ class Segmenter:
     def ids(self, phrase: str) -> tuple[int, ...]:
         """The tokens of a short phrase; `fits` says whether the encoder can take them."""
         return tuple(self._tokenizer.encode(clean(phrase).text).ids)
+
+    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        """The tokens of plain texts of any length, without the encoder's markers."""
+        encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
+
+    def parts(self, text: str) -> list[tuple[int, ...]]:
+        """A whole text's tokens, cut into the fewest equal parts that the encoder can take."""
+        [tokens] = self.pieces([clean(text).text])
+        size = math.ceil(len(tokens) / math.ceil(len(tokens) / self._limit)) if tokens else 1
+        starts = range(0, len(tokens), size)
+        return [(*self._opening, *tokens[i : i + size], *self._closing) for i in starts]
+
+    @property
+    def separator(self) -> int | None:
+        """The token that ends the first half of a pair."""
+        return self._middle[-1] if self._middle else None
+
+    def pair(self, ids: Sequence[int], term: range) -> tuple[int, ...]:
+        """A passage's tokens and then its term's, as in [CLS] sentence [SEP] term [SEP]."""
+        sentence = ids[: len(ids) - len(self._closing)]
+        return (*sentence, *self._middle, *ids[term.start : term.stop], *self._closing)
 
     def fits(self, ids: Sequence[int]) -> bool:
         return len(ids) <= self._limit + len(self._opening) + len(self._closing)

@@ -1,15 +1,24 @@
-"""`aspectra.train`. This module loads no torch, so that a missing extra gets a clear error."""
+"""`aspectra.train` and `adapt`. No torch is loaded here, so a missing extra gets a clear error."""
 
 import os
+import random
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
 
 from aspectra.analysis.folder import MANIFEST
+from aspectra.analysis.manifest import describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.files.source import StrPath
 from aspectra.monitor import Monitor
-from aspectra.training.recipe import load_recipe
+from aspectra.training.recipe import TrainingSettings, load_recipe
+from aspectra.training.reviews import read_reviews
+
+if TYPE_CHECKING:
+    from aspectra.training.adaptation import Adaptation
 
 
 def train(
@@ -18,6 +27,8 @@ def train(
     *,
     recipe: StrPath = "single-pass",
     encoder: StrPath | None = None,
+    graph: StrPath | None = None,
+    linker: str | None = None,
     epochs: int | None = None,
     seed: int | None = None,
     keep_checkpoint: bool = False,
@@ -25,8 +36,8 @@ def train(
 ) -> Path:
     """Train on labelled files or named benchmarks, and write a model folder.
 
-    `labels` come on top of the corpora that the recipe lists. `encoder`, `epochs` and `seed`
-    override the recipe's. After an interruption, the same call resumes.
+    `labels` come on top of the corpora that the recipe lists. `encoder`, `graph`, `linker`,
+    `epochs` and `seed` override the recipe's. After an interruption, the same call resumes.
     """
     require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx")
     listed = [labels] if isinstance(labels, str | os.PathLike) else labels
@@ -36,12 +47,14 @@ def train(
     changes = {
         "corpora": corpora,
         "encoder": encoder and str(encoder),
+        "graph.folder": graph and str(graph),
+        "graph.linker": linker,
         "training.epochs": epochs,
         "training.seed": seed,
     }
     settings = load_recipe(recipe, {key: v for key, v in changes.items() if v is not None})
     folder = Path(output).expanduser().resolve()
-    _check_output(folder)
+    _check_output(folder, "a model", MANIFEST, "encoder.onnx")
 
     from aspectra.training.run import run
 
@@ -49,14 +62,48 @@ def train(
     return folder
 
 
-def _check_output(folder: Path) -> None:
+def adapt(
+    reviews: StrPath | Sequence[StrPath],
+    output: StrPath,
+    *,
+    encoder: StrPath = "google-bert/bert-base-uncased",
+    text_column: str | None = None,
+    limit: int | None = None,
+    epochs: int = 1,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> "Adaptation":
+    """Continue an encoder's pre-training on unlabelled reviews, and write it to a folder.
+
+    `train` takes that folder as its `encoder`. After an interruption, the same call resumes.
+    """
+    require_extra("train", "Adapting an encoder", "torch", "transformers", "accelerate")
+    from aspectra.training.adaptation import run_adaptation
+    from aspectra.training.encoders import ADAPTATION_RECORD
+
+    try:
+        settings = TrainingSettings(epochs=epochs, seed=seed, rate=3e-5, head_rate=3e-5)
+    except ValidationError as error:
+        raise InputError(f"Cannot adapt with these settings. {describe_problems(error)}.") from None
+    if limit is not None and limit < 0:
+        raise InputError(f"--limit is a number of reviews, so it cannot be {limit}.")
+    folder, monitor = Path(output).expanduser().resolve(), monitor or Monitor()
+    _check_output(folder, "an adapted encoder", ADAPTATION_RECORD)
+    files = [reviews] if isinstance(reviews, str | os.PathLike) else reviews
+    texts = [text for file in files for text in read_reviews(file, monitor, text_column)]
+    if limit is not None and limit < len(texts):
+        texts = random.Random(0).sample(texts, limit)
+    return run_adaptation(texts, folder, str(encoder), settings, monitor)
+
+
+def _check_output(folder: Path, kind: str, *marks: str) -> None:
     try:
         if folder.is_file() or (
             folder.is_dir()
             and any(folder.iterdir())
-            and not ((folder / MANIFEST).is_file() and (folder / "encoder.onnx").is_file())
+            and not all((folder / name).is_file() for name in marks)
         ):
-            raise OutputError(f"{folder} exists and is not a model. Name a new or empty folder.")
+            raise OutputError(f"{folder} exists and is not {kind}. Name a new or empty folder.")
         folder.parent.mkdir(parents=True, exist_ok=True)
         for place in (folder.parent, folder if folder.is_dir() else folder.parent):
             tempfile.TemporaryFile(dir=place).close()

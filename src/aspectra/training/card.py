@@ -1,10 +1,12 @@
 """The model card: what a model was trained on, how, and what it scored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from aspectra.analysis.model import Model
 from aspectra.evaluation.predictions import Evaluation
+from aspectra.training.gate import FittedGate
 from aspectra.training.setup import Setup
 from aspectra.training.splits import Split
 from aspectra.training.validation import ValidationSet
@@ -12,9 +14,17 @@ from aspectra.training.validation import ValidationSet
 _ABILITIES = {
     "tagger": "finds aspect terms",
     "polarity": "gives a term's polarity",
+    "probe": "rejects links to entities that do not fit the text",
     "categories": "detects categories and their polarity",
     "match": "ties terms to categories",
     "describer": "takes new categories from their descriptions",
+}
+# These can hold paths, and the card has what matters of them in its own sections.
+_NOT_SHOWN: dict[str, Any] = {
+    "encoder": True,
+    "corpora": True,
+    "data": True,
+    "graph": {"folder", "reviews"},
 }
 
 
@@ -26,13 +36,14 @@ def write_card(
     results: Sequence[tuple[ValidationSet, Evaluation]],
     export_score: float,
     gap: float,
+    gates: tuple[FittedGate, FittedGate] | None,
 ) -> str:
     recipe = setup.recipe
     encoder = Path(recipe.encoder).name if Path(recipe.encoder).exists() else recipe.encoder
     abilities = ", ".join(text for graph, text in _ABILITIES.items() if model.has(graph))
     schemes = [(s.name, len(s.categories), s.threshold) for s in model.manifest.schemes]
     excluded = ", ".join(Path(name).name for name in recipe.data.exclude)
-    settings = recipe.model_dump_json(indent=2, exclude={"encoder", "corpora", "data"})
+    settings = recipe.model_dump_json(indent=2, exclude=_NOT_SHOWN)
     best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
     sections = [
         "# Aspectra model",
@@ -52,6 +63,7 @@ def write_card(
         "permission for commercial use. Whether that binds a model trained on it is unsettled."
         if any(split.corpus.benchmark for split in setup.splits)
         else "",
+        *_graph_section(setup, model, gates),
         "## Validation scores",
         "The epoch, the thresholds and the calibration were chosen on these sentences, so expect "
         "lower scores on new ones. All are percentages, for the exported model.",
@@ -68,6 +80,30 @@ def write_card(
         f"```json\n{settings}\n```",
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _graph_section(
+    setup: Setup, model: Model, gates: tuple[FittedGate, FittedGate] | None
+) -> Iterator[str]:
+    knowledge, info = setup.knowledge, model.manifest.entities
+    if knowledge is None or info is None:
+        return
+    sources = ", ".join(f"{s['name']} ({s['kind']})" for s in knowledge.graph.facts.sources)
+    reviews = ", ".join(Path(file).name for file in setup.recipe.graph.reviews)
+    yield "## Knowledge graph"
+    yield (
+        f"It knows {len(knowledge.lexicon.ids):,} entities from {sources}, whose licence also "
+        f"applies. {len(knowledge.links):,} of the {knowledge.mentions:,} training terms were "
+        "linked." + f" The entities are those that {reviews} mention most." * bool(reviews)
+    )
+    if gates and gates[1].validation:
+        first, last = (gate.validation for gate in gates)
+        agreed = sum(a == b for a, b in zip(first, last, strict=True))
+        yield (
+            f"The gate keeps {sum(last):,} of {len(last):,} validation links. On {agreed:,} it "
+            "agrees with the gate that was fitted before training, which chose the training links."
+        )
+    yield from (f"```text\n{notice}\n```" for notice in info.notices)
 
 
 def _corpus_row(split: Split) -> Sequence[object]:

@@ -2,13 +2,18 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Self
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
+
+from aspectra.errors import OutputError
 
 
 @dataclass
@@ -26,6 +31,10 @@ class Checkpoint:
 
     path: Path
     fingerprint: str
+
+    @classmethod
+    def beside(cls, folder: Path, fingerprint: str) -> Self:
+        return cls(folder.with_name(f"{folder.name}.checkpoint"), fingerprint)
 
     def save(self, network: nn.Module, optimizer: Optimizer, progress: Progress) -> None:
         groups = {"network": network.state_dict(), "best": progress.best}
@@ -60,3 +69,15 @@ class Checkpoint:
         state = {int(group.removeprefix("optimizer")): named for group, named in groups.items()}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         return progress
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Report a failure to write a checkpoint or a run's result as the user's error."""
+    try:
+        yield
+    except (OSError, SafetensorError) as error:
+        raise OutputError(
+            f"Cannot write the model or its checkpoint ({error}). Mend that, and run the same "
+            "command to resume."
+        ) from None

@@ -11,10 +11,11 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from aspectra.analysis.heads import sigmoid, softmax
-from aspectra.analysis.model import SIGNATURES, Floats, Model
+from aspectra.analysis.heads import mark_spans, sigmoid, softmax
+from aspectra.analysis.model import SIGNATURES, Model
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.errors import ModelError
+from aspectra.graph.vectors import Floats, unit
 from aspectra.nn.network import Network
 from aspectra.training.quantise import quantise
 from aspectra.training.targets import Item
@@ -74,10 +75,12 @@ def disagreement(
 
 def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
     marked = [tokens for tokens, _ in item.polarities] or [range(len(item.ids))]
-    spans = np.zeros((len(marked), len(item.ids)), dtype=np.float32)
-    for row, tokens in zip(spans, marked, strict=True):
-        row[tokens] = 1
-    inputs = {"ids": np.array([item.ids]), "states": model.encode(item.ids), "spans": spans}
+    if model.manifest.pairs:
+        del marked[1:]
+    states = model.encode(item.ids)
+    inputs = {"ids": np.array([item.ids]), "states": states, "spans": mark_spans(marked, states)}
+    if model.entities:
+        inputs["entities"] = model.entities.vectors_of([item.links.get(span) for span in marked])
     if schemes := list(model.schemes.values()):
         # Taking turns shows that the number of categories was not traced into the graphs.
         scheme = schemes[len(item.ids) % len(schemes)]
@@ -88,7 +91,9 @@ def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
 def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
     inputs = _inputs(model, item)
     outputs = {
-        graph: model.runner.run(graph, **{name: inputs[name] for name in SIGNATURES[graph][0]})
+        graph: model.runner.run(
+            graph, **{n: inputs[n] for n in SIGNATURES[graph][0] if n in inputs}
+        )
         for graph in model.manifest.graphs
         if graph != "encoder"
     }
@@ -96,6 +101,8 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
         name: softmax(outputs[name][0]) for name in ("tagger", "polarity") if name in outputs
     }
     found |= {name: sigmoid(outputs[name][0]) for name in ("match", "describer") if name in outputs}
+    if "probe" in outputs:
+        found["probe"] = unit(outputs["probe"][0])
     if "categories" in outputs:
         presence, polarity = outputs["categories"]
         found["categories"] = sigmoid(presence)[..., None] * softmax(polarity)
@@ -104,6 +111,7 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
 
 def _trace(name: str, part: torch.nn.Module, example: Mapping[str, NDArray[Any]]) -> bytes:
     inputs, outputs = SIGNATURES[name]
+    inputs = {key: axes for key, axes in inputs.items() if key in example}
     buffer: Any = io.BytesIO()
     try:
         with warnings.catch_warnings():

@@ -1,25 +1,21 @@
 """The one training loop, on Accelerate."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
+from torch import nn
 
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
-from aspectra.nn.network import Network
 from aspectra.training.batches import draw_epoch
 from aspectra.training.checkpoint import Checkpoint, Progress
-from aspectra.training.objective import Objective
 from aspectra.training.recipe import TrainingSettings
-from aspectra.training.setup import Setup
 from aspectra.training.targets import Item
 
 CHECKPOINT_SECONDS = 120
-# The encoder drifts, so the descriptions are read again this often.
-_STEPS_BETWEEN_DESCRIPTIONS = 25
 
 
 def make_accelerator(settings: TrainingSettings) -> Accelerator:
@@ -34,16 +30,33 @@ def make_accelerator(settings: TrainingSettings) -> Accelerator:
     return Accelerator(mixed_precision=precision, kwargs_handlers=[parallel])
 
 
-def fit(
-    setup: Setup,
+class _Silent(Monitor):
+    def warn(self, message: str) -> None:
+        pass
+
+
+def for_this_process(monitor: Monitor, accelerator: Accelerator) -> Monitor:
+    """Only the first process speaks, since they would all say the same."""
+    return monitor if accelerator.is_main_process else _Silent()
+
+
+def optimise(
+    objective: nn.Module,
+    items: Sequence[Item],
+    settings: TrainingSettings,
+    *,
     accelerator: Accelerator,
     checkpoint: Checkpoint,
     validate: Callable[[], float],
+    describe: Callable[[float], str],
     monitor: Monitor,
-) -> list[float]:
-    """Train, leave the best epoch's weights in the network, and return each epoch's score."""
-    settings, network = setup.recipe.training, setup.network
-    network.to(accelerator.device)
+    before_step: Callable[[int], None] = lambda step: None,
+) -> Progress:
+    """Train `objective.network`, and leave the weights of the epoch with the best score in it.
+
+    `objective` maps a batch of items to its loss.
+    """
+    network = objective.get_submodule("network").to(accelerator.device)
     bare_optimizer = _optimizer(network, settings)
     rates = [group["lr"] for group in bare_optimizer.param_groups]
     progress = checkpoint.restore(network, bare_optimizer)
@@ -52,10 +65,8 @@ def fit(
     elif checkpoint.path.exists():
         monitor.note(f"{checkpoint.path} is not from this recipe and data; starting afresh.")
     progress = progress or Progress()
-    objective, optimizer = accelerator.prepare(
-        Objective(network=network, recipe=setup.recipe, pad_id=setup.pad_id), bare_optimizer
-    )
-    steps = _plan_steps(setup, accelerator)
+    objective, optimizer = accelerator.prepare(objective, bare_optimizer)
+    steps = _plan_steps(items, settings, accelerator)
     saved_at = time.monotonic()
 
     with monitor.task("Training", total=len(steps), done=progress.step, unit="steps") as advance:
@@ -63,8 +74,7 @@ def fit(
             batch, ends_epoch = steps[step]
             # Seeding each step makes a resumed run equal an unbroken one.
             torch.manual_seed(hash((settings.seed, step, accelerator.process_index)) % 2**63)
-            if step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
-                setup.read_descriptions()
+            before_step(step)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * rate_factor(step, len(steps), settings.warmup)
             objective.train()
@@ -82,18 +92,17 @@ def fit(
             advance(1)
 
             if ends_epoch:
-                setup.read_descriptions()
                 score = broadcast_object_list([validate() if accelerator.is_main_process else 0])[0]
                 if score >= max(progress.scores, default=score):
                     progress.best = {k: v.cpu().clone() for k, v in network.state_dict().items()}
                 progress.scores.append(score)
-                monitor.note(f"Epoch {len(progress.scores)}: validation score {score:.2f}")
+                monitor.note(f"Epoch {len(progress.scores)}: {describe(score)}")
             due = ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS
             if due and accelerator.is_main_process:
                 checkpoint.save(network, bare_optimizer, progress)
                 saved_at = time.monotonic()
     network.load_state_dict(progress.best)
-    return progress.scores
+    return progress
 
 
 def rate_factor(step: int, total: int, warmup: float) -> float:
@@ -102,12 +111,13 @@ def rate_factor(step: int, total: int, warmup: float) -> float:
     return min((step + 1) / rise, (total - step) / max(1, total - rise + 1))
 
 
-def _plan_steps(setup: Setup, accelerator: Accelerator) -> list[tuple[list[Item], bool]]:
+def _plan_steps(
+    items: Sequence[Item], settings: TrainingSettings, accelerator: Accelerator
+) -> list[tuple[list[Item], bool]]:
     """This process's batch for every step, and whether that step ends an epoch."""
-    settings = setup.recipe.training
     steps = []
     for epoch in range(settings.epochs):
-        batches = draw_epoch(setup.items, settings.batch_size, f"{settings.seed}/{epoch}")
+        batches = draw_epoch(items, settings.batch_size, f"{settings.seed}/{epoch}")
         # Every process must take as many steps as the others, so the last round wraps around.
         rounds = range(0, len(batches), accelerator.num_processes)
         steps += [
@@ -117,7 +127,7 @@ def _plan_steps(setup: Setup, accelerator: Accelerator) -> list[tuple[list[Item]
     return steps
 
 
-def _optimizer(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
+def _optimizer(network: nn.Module, settings: TrainingSettings) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:

@@ -7,9 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aspectra.nn.cooccurrence import identity_adjacency
+from aspectra.nn.entities import NO_ENTITY
 from aspectra.nn.hier_gcn import hierarchical_loss
 from aspectra.nn.network import Network
-from aspectra.training.batches import pad, pad_ids
+from aspectra.training.batches import pad, pad_ids, span_mask
 from aspectra.training.recipe import Recipe
 from aspectra.training.targets import IGNORED, Item
 
@@ -27,11 +28,14 @@ class Objective(nn.Module):
         device = next(self.parameters()).device
         ids, mask = (each.to(device) for each in pad_ids([i.ids for i in batch], self.pad_id))
         states = self.network.parts["encoder"](ids, mask)
-        losses = [*self._tags(batch, states), *self._polarities(batch, states)]
+        losses = [*self._tags(batch, states), *self._polarities(batch, states, mask)]
         for scheme in range(len(self.network.schemes)):
             losses += self._categories(batch, states, mask, scheme)
             losses += self._matches(batch, states, scheme)
-        return torch.stack(losses).sum() / len(batch)
+        loss = torch.stack(losses).sum() / len(batch)
+        if self.network.entities and self.recipe.graph.joint:
+            loss = loss + self.recipe.graph.loss_weight * self.network.entities.loss()
+        return loss
 
     def _tags(self, batch: Sequence[Item], states: Tensor) -> Iterator[Tensor]:
         labels = [(row, *label) for row, item in enumerate(batch) for label in item.tags]
@@ -42,11 +46,19 @@ class Objective(nn.Module):
             loss = functional.cross_entropy(logits.transpose(1, 2), target, reduction="none")
             yield self.recipe.terms.tagger_weight * _weighted(loss.sum(dim=1), weights)
 
-    def _polarities(self, batch: Sequence[Item], states: Tensor) -> Iterator[Tensor]:
+    def _polarities(self, batch: Sequence[Item], states: Tensor, mask: Tensor) -> Iterator[Tensor]:
         labels = [(row, *label) for row, item in enumerate(batch) for label in item.polarities]
         if labels:
             rows, spans, classes = zip(*labels, strict=True)
-            logits = self.network.parts["polarity"](states[list(rows)], _span_mask(spans, states))
+            entities = None
+            if self.network.entities:
+                links = torch.tensor([batch[r].links.get(span, NO_ENTITY) for r, span, _ in labels])
+                # New texts have terms with no link, so the head must do without one too.
+                links[torch.rand(len(links)) < self.recipe.graph.unlinked_share] = NO_ENTITY
+                entities = self.network.entities(links.to(states.device))
+            logits = self.network.parts["polarity"](
+                states[list(rows)], span_mask(spans, states), entities, mask[list(rows)]
+            )
             target = torch.tensor(classes, device=states.device)
             loss = functional.cross_entropy(logits, target, reduction="sum")
             yield self.recipe.terms.polarity_weight * loss
@@ -73,7 +85,7 @@ class Objective(nn.Module):
             rows, spans, own, present = zip(*labels, strict=True)
             queries, _ = self.network.scheme(scheme)
             logits = self.network.parts["match"](
-                states[list(rows)], _span_mask(spans, states), queries
+                states[list(rows)], span_mask(spans, states), queries
             )
             # The match is only asked about detected categories. The absent ones, which matter
             # when detection errs, together count as one.
@@ -82,13 +94,6 @@ class Objective(nn.Module):
                 logits, torch.stack(own).to(states.device), weight, reduction="sum"
             )
             yield self.recipe.terms.match_weight * loss
-
-
-def _span_mask(spans: Sequence[range], states: Tensor) -> Tensor:
-    mask = torch.zeros(len(spans), states.shape[1])
-    for row, span in zip(mask, spans, strict=True):
-        row[span.start : span.stop] = 1
-    return mask.to(states.device)
 
 
 def _weighted(losses: Tensor, weights: Sequence[float]) -> Tensor:

@@ -15,8 +15,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from aspectra.analysis.model import Floats
 from aspectra.analysis.sessions import OnnxRunner
+from aspectra.graph.vectors import Floats, Int8Rows
 
 # Without VNNI, x86 adds two products of an 8-bit activation and a weight in 16 bits, and
 # saturates. 2 * 255 * 64 still fits, so weights this small are exact on every processor.
@@ -24,12 +24,6 @@ LINEAR_LIMIT = 64
 _EMBEDDING_LIMIT = 127
 # Position and segment tables are small, and their error would be in every token.
 _SMALLEST_EMBEDDING = 2048
-
-
-def quantise_rows(weight: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
-    """Symmetric rounding, with a scale for each row."""
-    scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / limit
-    return np.rint(weight / scale[:, None]).astype(np.int8), scale.astype(np.float32)
 
 
 def input_scale(peaks: Floats) -> Floats:
@@ -113,7 +107,7 @@ class _Rewriter:
     def _linear(self, node: onnx.NodeProto, factors: Floats) -> list[onnx.NodeProto]:
         name, scaled = self._transposed[node.input[1]], f"{node.input[0]}.scaled"
         weight = numpy_helper.to_array(self.weights[name]) / factors
-        values, scale = quantise_rows(weight, LINEAR_LIMIT)
+        values, scale = Int8Rows.of(weight, LINEAR_LIMIT)
         self._store(name, np.ascontiguousarray(values.T), scale=scale, input_scale=factors)
         nodes = []
         if scaled not in self._replaced:  # query, key and value share their input
@@ -130,7 +124,7 @@ class _Rewriter:
 
     def _embedding(self, node: onnx.NodeProto) -> list[onnx.NodeProto]:
         name, ids = node.input
-        values, scale = quantise_rows(numpy_helper.to_array(self.weights[name]), _EMBEDDING_LIMIT)
+        values, scale = Int8Rows.of(numpy_helper.to_array(self.weights[name]), _EMBEDDING_LIMIT)
         self._store(name, values, scale=scale[:, None])
         rows, scales, floats = (f"{node.output[0]}.{part}" for part in ("rows", "scales", "floats"))
         return [

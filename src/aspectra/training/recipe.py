@@ -3,17 +3,19 @@
 import tomllib
 from importlib import resources
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from aspectra.analysis.manifest import Settings, describe_problems
 from aspectra.errors import InputError, did_you_mean
 from aspectra.files.source import StrPath, open_source
+from aspectra.graph.services import LinkerName
 
 
 class TermSettings(Settings):
     enabled: bool = True
+    pairs: bool = False
     tagger_weight: float = Field(default=0.5, ge=0)
     polarity_weight: float = Field(default=1.0, ge=0)
     match_weight: float = Field(default=0.3, ge=0)
@@ -28,6 +30,20 @@ class CategorySettings(Settings):
     identity_graph_share: float = Field(default=0.15, ge=0, le=1)
     weight: float = Field(default=0.5, ge=0)
     tune_threshold: bool = True
+
+
+class GraphSettings(Settings):
+    required: bool = False
+    folder: str | None = None
+    linker: LinkerName = "offline"
+    reviews: tuple[str, ...] = ()
+    max_entities: PositiveInt = 100_000
+    joint: bool = True
+    loss_weight: float = Field(default=1.0, ge=0)
+    unlinked_share: float = Field(default=0.1, ge=0, le=1)
+    conditioned: bool = False
+    gate: Literal["senses", "triplets", "off"] = "senses"
+    shuffle: bool = False
 
 
 class TrainingSettings(Settings):
@@ -64,14 +80,22 @@ class ExportSettings(Settings):
 
 class Recipe(Settings):
     encoder: str = "intfloat/e5-small-v2"
+    adapted: bool = False
     language: str | None = None
     max_tokens: int = Field(default=96, ge=8)
     terms: TermSettings = TermSettings()
     categories: CategorySettings = CategorySettings()
+    graph: GraphSettings = GraphSettings()
     training: TrainingSettings = TrainingSettings()
     data: DataSettings = DataSettings()
     export: ExportSettings = ExportSettings()
     corpora: tuple[CorpusSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.terms.pairs and (self.categories.enabled or not self.terms.enabled):
+            raise ValueError("terms.pairs needs terms enabled and categories.enabled = false")
+        return self
 
 
 def packaged(folder: str) -> dict[str, str]:

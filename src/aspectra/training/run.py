@@ -4,71 +4,91 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from aspectra.analysis.folder import save_model
 from aspectra.analysis.language import learn_language
 from aspectra.analysis.model import Model
 from aspectra.analysis.sessions import OnnxRunner
-from aspectra.errors import OutputError
 from aspectra.monitor import Monitor
 from aspectra.training.card import write_card
-from aspectra.training.checkpoint import Checkpoint
+from aspectra.training.checkpoint import Checkpoint, writing
 from aspectra.training.export import export_graphs
-from aspectra.training.loop import fit, make_accelerator
+from aspectra.training.gate import FittedGate, fit_gate
+from aspectra.training.loop import for_this_process, make_accelerator, optimise
+from aspectra.training.objective import Objective
 from aspectra.training.recipe import Recipe
 from aspectra.training.setup import Setup, set_up
 from aspectra.training.torch_model import torch_model
 from aspectra.training.tuning import tune
 from aspectra.training.validation import overall_score, predict, remembering, validation_sets
 
-
-class _Silent(Monitor):
-    """For every process but the first, which would all say the same."""
-
-    def warn(self, message: str) -> None:
-        pass
+# The encoder drifts, so the descriptions are read again this often.
+_STEPS_BETWEEN_DESCRIPTIONS = 25
 
 
 def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool) -> None:
     accelerator = make_accelerator(recipe.training)
-    monitor = monitor if accelerator.is_main_process else _Silent()
+    monitor = for_this_process(monitor, accelerator)
     setup = set_up(recipe, monitor)
-    checkpoint = Checkpoint(
-        folder.with_name(f"{folder.name}.checkpoint"), setup.fingerprint(accelerator.num_processes)
-    )
-    try:
-        epochs = fit(
-            setup,
-            accelerator,
-            checkpoint,
-            lambda: _score(setup, remembering(torch_model(setup))),
-            monitor,
-        )
+    checkpoint = Checkpoint.beside(folder, setup.fingerprint(accelerator.num_processes))
+    setup.network.to(accelerator.device)
+    first_gate = _gate_training_links(setup, monitor)
+
+    def refresh(step: int) -> None:
+        if step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
+            setup.read_descriptions()
+
+    def validate() -> float:
+        # Until the probe is fitted to the trained encoder, validation keeps every link.
+        setup.read_descriptions()
+        return _score(setup, remembering(torch_model(setup)))
+
+    with writing():
+        epochs = optimise(
+            Objective(network=setup.network, recipe=recipe, pad_id=setup.pad_id),
+            setup.items,
+            recipe.training,
+            accelerator=accelerator,
+            checkpoint=checkpoint,
+            before_step=refresh,
+            validate=validate,
+            describe=lambda score: f"validation score {score:.2f}",
+            monitor=monitor,
+        ).scores
         if accelerator.is_main_process:
-            _export(setup, folder, epochs, monitor)
+            _export(setup, folder, epochs, first_gate, monitor)
             if not keep_checkpoint:
                 checkpoint.path.unlink(missing_ok=True)
-    except (OSError, SafetensorError) as error:
-        raise OutputError(
-            f"Cannot write the model or its checkpoint ({error}). Mend that, and run the same "
-            "command to resume."
-        ) from None
     accelerator.end_training()
+
+
+def _gate_training_links(setup: Setup, monitor: Monitor) -> FittedGate | None:
+    """The links that the starting encoder rejects stay out of the whole run."""
+    if not (setup.knowledge and "probe" in setup.network.parts):
+        return None
+    fitted = fit_gate(setup)
+    for (mention, _), kept in zip(setup.knowledge.links, fitted.training, strict=True):
+        if not kept:
+            mention.item.links.pop(mention.tokens, None)
+    monitor.note(f"The gate rejects {fitted.training.count(False):,} of the training links.")
+    return fitted
 
 
 def _score(setup: Setup, model: Model) -> float:
     return overall_score([predict(model, each).score() for each in validation_sets(setup.splits)])
 
 
-def _export(setup: Setup, folder: Path, epochs: list[float], monitor: Monitor) -> None:
+def _export(
+    setup: Setup, folder: Path, epochs: list[float], first_gate: FittedGate | None, monitor: Monitor
+) -> None:
+    # The probe is fitted again, because the model that users get has only the trained encoder.
+    gates = (first_gate, fit_gate(setup)) if first_gate else None
     monitor.note("Exporting to ONNX, and checking the export against torch.")
     recipe = setup.recipe
     setup.network.cpu()
     transformer: Any = setup.network.parts["encoder"].transformer
     # Plain attention traces to the few operators that every ONNX Runtime has.
     transformer.set_attn_implementation("eager")
-    reference = torch_model(setup)
+    reference = torch_model(setup, gates[1].gate if gates else None)
     graphs, gap = export_graphs(setup.network, reference, setup.items, int8=recipe.export.int8)
 
     monitor.note("Choosing thresholds and calibrating on the validation data.")
@@ -81,7 +101,13 @@ def _export(setup: Setup, folder: Path, epochs: list[float], monitor: Monitor) -
     model = tune(model, sets, thresholds=recipe.categories.tune_threshold)
     results = [(held_out, predict(model, held_out).score()) for held_out in sets]
     card = write_card(
-        setup, model, epochs=epochs, results=results, export_score=export_score, gap=gap
+        setup,
+        model,
+        epochs=epochs,
+        results=results,
+        export_score=export_score,
+        gap=gap,
+        gates=gates,
     )
     save_model(folder, model, graphs=graphs, tokenizer_json=setup.tokenizer_json, card=card)
     monitor.note(

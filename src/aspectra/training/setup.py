@@ -2,12 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
 import torch
-import transformers
 
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
@@ -15,10 +12,12 @@ from aspectra.nn.cooccurrence import count_adjacency
 from aspectra.nn.network import Architecture, Network
 from aspectra.text.passages import Segmenter
 from aspectra.training.batches import pad_ids
+from aspectra.training.encoders import is_adapted, load_encoder
+from aspectra.training.knowledge import Knowledge, prepare_knowledge
 from aspectra.training.recipe import Recipe
 from aspectra.training.schemes import SchemeDefinition
 from aspectra.training.splits import Split, split_corpora
-from aspectra.training.targets import Aligner, Item
+from aspectra.training.targets import Aligner, Item, Mention
 
 
 @dataclass(frozen=True)
@@ -27,22 +26,30 @@ class Setup:
     splits: list[Split]
     schemes: list[SchemeDefinition]
     items: list[Item]
+    validation_mentions: list[Mention]
+    knowledge: Knowledge | None
     network: Network
     tokenizer_json: str
     segmenter: Segmenter
     pad_id: int
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
     def read_descriptions(self) -> None:
         described = [c.description for scheme in self.schemes for c in scheme.info.categories]
         if described:
-            device = next(self.network.parameters()).device
             ids, mask = pad_ids([self.segmenter.ids(text) for text in described], self.pad_id)
-            self.network.read_descriptions(ids.to(device), mask.to(device))
+            self.network.read_descriptions(ids.to(self.device), mask.to(self.device))
 
     def fingerprint(self, processes: int) -> str:
         """Equal for two runs only if one can carry on from the other's checkpoint."""
         settings = self.recipe.model_dump_json(exclude={"export", "language"})
         digest = hashlib.sha256(f"{processes}{settings}".encode())
+        if self.knowledge:
+            links = [link.row for _, link in self.knowledge.links]
+            digest.update(ascii((self.knowledge.graph.checksum, links)).encode())
         for split in self.splits:
             digest.update(ascii([(s.info.categories, s.covers) for s in split.schemes]).encode())
             for example in (*split.training, *split.validation):
@@ -52,17 +59,26 @@ class Setup:
 
 
 def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
+    _check_parts(recipe, monitor)
     splits = split_corpora(recipe)
     torch.manual_seed(recipe.training.seed)
-    transformer, tokenizer = _load_encoder(recipe)
+    pairs = recipe.terms.pairs
+    # A term may be as long as its sentence.
+    transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=recipe.max_tokens * (1 + pairs))
     tokenizer_json = tokenizer.backend_tokenizer.to_str()
     segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
     by_name = {scheme.info.name: scheme for split in splits for scheme in split.schemes}
     schemes = [by_name[name] for name in sorted(by_name)]
 
-    aligner = Aligner(segmenter, schemes)
+    aligner, held_out = (
+        Aligner(segmenter, schemes, pairs=pairs),
+        Aligner(segmenter, [], pairs=pairs),
+    )
+    corpora, validation_mentions = [], []
     for split in splits:
-        aligner.add(split, terms=recipe.terms.enabled)
+        corpora.append(aligner.add(split, terms=recipe.terms.enabled))
+        as_training = replace(split, training=split.validation, schemes=())
+        validation_mentions += held_out.add(as_training, terms=recipe.terms.enabled)[1]
         monitor.note(
             f"{split.corpus.name}: {len(split.training):,} texts to train on, "
             f"{len(split.validation):,} to validate on, {split.excluded:,} removed as test data."
@@ -75,52 +91,55 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
             "The recipe's heads have nothing to learn from these labels. One that has terms "
             "switched off, such as hier-gcn, needs categories."
         )
+    knowledge = None
+    if recipe.graph.folder is not None:
+        embeddings = transformer.get_input_embeddings().weight.detach()
+        knowledge = prepare_knowledge(recipe.graph, segmenter, embeddings, corpora, monitor)
     network = Network(
         transformer=transformer,
-        architecture=_architecture(recipe, items, schemes),
+        architecture=_architecture(recipe, items, schemes, segmenter),
+        entities=knowledge.embedding if knowledge else None,
         adjacency=[_adjacency(items, i, len(scheme.names)) for i, scheme in enumerate(schemes)],
     )
     if recipe.training.freeze_word_embeddings:
         transformer.get_input_embeddings().requires_grad_(False)
-    pad_id = tokenizer.pad_token_id or 0
-    return Setup(recipe, splits, schemes, items, network, tokenizer_json, segmenter, pad_id)
-
-
-def _load_encoder(recipe: Recipe) -> tuple[Any, Any]:
-    name = recipe.encoder
-    if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
-        raise InputError(f"There is no encoder folder {name}. Check the path.")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        transformer = transformers.AutoModel.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot load the encoder '{name}'. It must be a Hugging Face id or a folder, with "
-            f"safetensors weights. transformers says: {str(error).splitlines()[0]}"
-        ) from None
-    if not hasattr(tokenizer, "backend_tokenizer") or transformer.config.is_encoder_decoder:
-        raise InputError(f"'{name}' is not an encoder with a tokenizer.json. Choose another.")
-    limit = min(
-        tokenizer.model_max_length,
-        getattr(transformer.config, "max_position_embeddings", recipe.max_tokens),
+    return Setup(
+        recipe=recipe,
+        splits=splits,
+        schemes=schemes,
+        items=items,
+        validation_mentions=validation_mentions,
+        knowledge=knowledge,
+        network=network,
+        tokenizer_json=tokenizer_json,
+        segmenter=segmenter,
+        pad_id=tokenizer.pad_token_id or 0,
     )
-    if recipe.max_tokens > limit:
-        raise InputError(f"'{name}' reads at most {limit} tokens. Lower the recipe's max_tokens.")
-    return transformer, tokenizer
+
+
+def _check_parts(recipe: Recipe, monitor: Monitor) -> None:
+    graph = recipe.graph
+    if graph.folder is None and (graph.required or graph.linker != "offline"):
+        raise InputError(
+            "This recipe or linker needs a knowledge graph. Name one with --graph; "
+            "`aspectra graph build` makes it."
+        )
+    if recipe.adapted and not is_adapted(recipe.encoder):
+        monitor.warn(
+            f"The recipe is meant for an encoder adapted to its domain, and {recipe.encoder} does "
+            "not come from `aspectra adapt`. Name one that does with --encoder."
+        )
 
 
 def _architecture(
-    recipe: Recipe, items: Sequence[Item], schemes: Sequence[SchemeDefinition]
+    recipe: Recipe, items: Sequence[Item], schemes: Sequence[SchemeDefinition], segmenter: Segmenter
 ) -> Architecture:
-    settings = recipe.categories
+    settings, linked = recipe.categories, recipe.graph.folder is not None
     taught = {
         "encoder": True,
         "tagger": any(item.tags for item in items),
         "polarity": any(item.polarities for item in items),
+        "probe": linked and recipe.graph.gate != "off",
         "match": any(item.matches for item in items),
         "categories": bool(schemes),
         "describer": bool(schemes) and settings.queries == "descriptions",
@@ -133,6 +152,9 @@ def _architecture(
         layers=settings.layers,
         residual=settings.residual,
         dropout=recipe.training.dropout,
+        pairs=recipe.terms.pairs,
+        separator=segmenter.separator if recipe.terms.pairs else None,
+        conditioned=linked and recipe.graph.conditioned,
     )
 
 

@@ -1,7 +1,7 @@
 """Align examples with passages, and gather all that the corpora say about each passage."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -24,16 +24,40 @@ class Item:
     frequency: float = 0.0  # how many times an epoch it is drawn, on average
     tags: list[tuple[list[int], float]] = field(default_factory=list)
     polarities: list[tuple[range, int]] = field(default_factory=list)
+    links: dict[range, int] = field(default_factory=dict)  # a term's tokens, its entity's row
     # scheme, target (m, 3), weight
     categories: list[tuple[int, Tensor, float]] = field(default_factory=list)
     # scheme, tokens, the term's categories (m,), the sentence's categories (m,)
     matches: list[tuple[int, range, Tensor, Tensor]] = field(default_factory=list)
 
 
-class Aligner:
-    """Builds items. `skipped` counts the labels that could not be used, by reason."""
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """A term with a polarity: some `words` of a passage, which `item` encodes."""
 
-    def __init__(self, segmenter: Segmenter, schemes: Sequence[SchemeDefinition]) -> None:
+    item: Item
+    passage: Passage
+    words: range
+
+    @property
+    def place(self) -> tuple[Passage, range]:
+        return self.passage, self.words
+
+    @property
+    def tokens(self) -> range:
+        return self.passage.tokens_of(self.words)
+
+
+class Aligner:
+    """Builds items. `skipped` counts the labels that could not be used, by reason.
+
+    With `pairs`, each term gets an item of its own.
+    """
+
+    def __init__(
+        self, segmenter: Segmenter, schemes: Sequence[SchemeDefinition], *, pairs: bool = False
+    ) -> None:
+        self._pairs = pairs
         self._segmenter = segmenter
         self._schemes = list(schemes)
         self._items: dict[tuple[int, ...], Item] = {}
@@ -45,7 +69,10 @@ class Aligner:
             item for item in self._items.values() if item.tags or item.polarities or item.categories
         ]
 
-    def add(self, split: Split, *, terms: bool) -> None:
+    def add(self, split: Split, *, terms: bool) -> tuple[list[Passage], list[Mention]]:
+        """Add a corpus's training examples, and return their passages and mentions."""
+        read: list[Passage] = []
+        mentions: list[Mention] = []
         frequency = (split.settings.per_epoch or len(split.training)) / max(len(split.training), 1)
         for example in split.training:
             passages = self._passages(example)
@@ -62,14 +89,35 @@ class Aligner:
                 for scheme in split.schemes
                 if placed and Layer.CATEGORIES in example.layers
             ]
+            read += passages
             for passage in passages:
-                item = self._items.setdefault(passage.ids, Item(passage.ids))
-                item.frequency = max(item.frequency, frequency)
+                item = self._item(passage.ids, frequency)
                 if terms:
-                    _add_terms(item, passage, example, split.settings.tagger_weight)
+                    mentions += self._add_polarities(passage, example, frequency)
+                    if not self._pairs:
+                        _add_tags(item, passage, example, split.settings.tagger_weight)
                 for scheme, translated in translations:
                     here = [o for o in translated.opinions if len(passages) == 1 or _in(passage, o)]
                     self._add_categories(item, passage, here, scheme, split, terms=terms)
+        return read, mentions
+
+    def _item(self, ids: tuple[int, ...], frequency: float) -> Item:
+        item = self._items.setdefault(ids, Item(ids))
+        item.frequency = max(item.frequency, frequency)
+        return item
+
+    def _add_polarities(
+        self, passage: Passage, example: Example, frequency: float
+    ) -> Iterator[Mention]:
+        for opinion in example.opinions:
+            if (words := _words_of(passage, opinion.aspect)) and _in(passage, opinion):
+                tokens = passage.tokens_of(words)
+                ids = self._segmenter.pair(passage.ids, tokens) if self._pairs else passage.ids
+                item = self._item(ids, frequency)
+                label = (tokens, POLARITIES.index(opinion.polarity))
+                if label not in item.polarities:
+                    item.polarities.append(label)
+                    yield Mention(item, passage, words)
 
     def _passages(self, example: Example) -> list[Passage]:
         # A category with neither a term nor a sentence may be anywhere, so its text stays whole.
@@ -108,12 +156,7 @@ class Aligner:
             item.matches += [(index, tokens, own, present) for tokens, own in covered.items()]
 
 
-def _add_terms(item: Item, passage: Passage, example: Example, tagger_weight: float) -> None:
-    for opinion in example.opinions:
-        if (words := _words_of(passage, opinion.aspect)) and _in(passage, opinion):
-            label = (passage.tokens_of(words), POLARITIES.index(opinion.polarity))
-            if label not in item.polarities:
-                item.polarities.append(label)
+def _add_tags(item: Item, passage: Passage, example: Example, tagger_weight: float) -> None:
     if Layer.TERMS in example.layers and tagger_weight:
         tags = [IGNORED] * len(passage.ids)
         for word in passage.words:

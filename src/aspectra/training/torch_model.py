@@ -1,13 +1,15 @@
 """The network in training as a `Model`, so that validation runs the code that users run."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
 
-from aspectra.analysis.manifest import Manifest
-from aspectra.analysis.model import Floats, Model, Scheme
+from aspectra.analysis.entities import Gate
+from aspectra.analysis.manifest import EntityInfo, Manifest
+from aspectra.analysis.model import Model, Scheme
+from aspectra.graph.vectors import Floats
 from aspectra.nn.network import Network
 from aspectra.training.setup import Setup
 
@@ -24,13 +26,14 @@ class TorchRunner:
         return [_array(each) for each in (outputs if isinstance(outputs, tuple) else [outputs])]
 
 
-def torch_model(setup: Setup) -> Model:
+def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
     network = setup.network
     transformer: Any = network.parts["encoder"].transformer
     config = transformer.config.to_diff_dict()
     manifest = Manifest(
         graphs=network.architecture.graphs,
         max_tokens=setup.recipe.max_tokens,
+        pairs=network.architecture.pairs,
         schemes=tuple(scheme.info for scheme in setup.schemes),
         architecture={
             "heads": asdict(network.architecture) | {"graphs": list(network.architecture.graphs)},
@@ -41,7 +44,13 @@ def torch_model(setup: Setup) -> Model:
         info.name: Scheme(info, *map(_array, network.scheme(index)))
         for index, info in enumerate(manifest.schemes)
     }
-    return Model("torch", manifest, setup.segmenter, TorchRunner(network), schemes)
+    entities = None
+    if setup.knowledge:
+        entities = replace(setup.knowledge.table(), gate=gate)
+        notices = (source["notice"] for source in setup.knowledge.graph.facts.sources)
+        info = EntityInfo(gate=gate.rule if gate else None, notices=tuple(filter(None, notices)))
+        manifest = manifest.model_copy(update={"entities": info})
+    return Model("torch", manifest, setup.segmenter, TorchRunner(network), schemes, entities)
 
 
 def _array(tensor: torch.Tensor) -> Floats:

@@ -6,9 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from aspectra.analysis.model import Floats, Model, Runner
+from aspectra.analysis.model import Model, Runner
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.evaluation.predictions import Evaluation, Predictions
+from aspectra.graph.vectors import Floats
 from aspectra.opinions import Example, Layer
 from aspectra.training.splits import Split
 
@@ -32,7 +33,8 @@ class _Remembering:
     def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
         # States and schemes are large, and come back as the same arrays. Holding on to them
         # keeps their ids from being reused.
-        key = (graph, *(a.tobytes() if n in ("ids", "spans") else id(a) for n, a in inputs.items()))
+        small = ("ids", "spans", "entities")
+        key = (graph, *(a.tobytes() if n in small else id(a) for n, a in inputs.items()))
         if key not in self._seen:
             self._seen[key] = (inputs, self._runner.run(graph, **inputs))
         return self._seen[key][1]

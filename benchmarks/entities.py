@@ -1,0 +1,177 @@
+"""Measure what the knowledge graph does, by training small models with and without it.
+
+    python benchmarks/entities.py ablation GRAPH WORK [VARIANT...]
+    python benchmarks/entities.py gate GRAPH WORK
+    python benchmarks/entities.py cost GRAPH WORK
+    python benchmarks/entities.py tables
+
+GRAPH is a WordNet graph folder. Models are kept in WORK, so a stopped run carries on. Results go
+to benchmarks/results/entities.jsonl, from which `tables` prints those in docs/ar-bert.md.
+"""
+
+import argparse
+import random
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+from unittest.mock import patch
+
+from runs import record, recorded, trained
+
+from aspectra import Analyzer, Opinion
+from aspectra.corpora.benchmarks import load_corpus
+from aspectra.evaluation.protocols import given_terms
+from aspectra.graph.linker import Lexicon
+from aspectra.graph.names import forms, phrases
+from aspectra.training.recipe import Recipe
+from aspectra.training.splits import split_corpora
+
+LAPTOPS, RESTAURANTS = "semeval-2014-laptops", "semeval-2014-restaurants"
+SEEDS = range(3)
+VARIANTS = {
+    "text": None,
+    "graph": {},
+    "shuffled": {"graph.shuffle": True},
+    "conditioned": {"graph.conditioned": True},
+}
+SEEN = {"all": (0, 10**6), "0": (0, 0), "1-20": (1, 20), "0-20": (0, 20), "21+": (21, 10**6)}
+# A fifth of the linked terms have only one sense, so this swaps a tenth of all links.
+SWAPPED_SHARE = 0.125
+TEST_DRAWS = range(3)
+
+
+def answers(model: Path, examples: list[Any]) -> list[tuple[Opinion, bool]]:
+    """The model's opinion about each given term, and whether it is right."""
+    analyzer, found = Analyzer.load(model, threads=1), []
+    for example in examples:
+        for span, gold in given_terms(example):
+            [opinion] = analyzer.classify(example.text, [span]).opinions
+            found.append((opinion, opinion.polarity == gold))
+    return found
+
+
+def percent(flags: list[bool]) -> float:
+    return round(100 * mean(flags), 2)
+
+
+def ablation(graph: str, work: Path, variants: list[str]) -> None:
+    [split] = split_corpora(Recipe.model_validate({"corpora": [{"labels": LAPTOPS}]}))
+    seen = Counter(o.aspect.text.lower() for e in split.training for o in e.opinions if o.aspect)
+    for seed in SEEDS:
+        for name in variants or VARIANTS:
+            changes = VARIANTS[name]
+            recipe = "bert-pair" if changes is None else "ar-bert"
+            changes = {} if changes is None else changes | {"graph.folder": graph}
+            folder = work / f"pair-{name}-{seed}"
+            model = trained(folder, recipe, LAPTOPS, changes | {"training.seed": seed})
+            groups = defaultdict(list)
+            for opinion, right in answers(model, load_corpus(LAPTOPS, split="test").examples):
+                for group, (fewest, most) in SEEN.items():
+                    if fewest <= seen[opinion.aspect.text.lower()] <= most:
+                        groups[group].append(right)
+            record(
+                "entities",
+                {"experiment": "ablation", "variant": name, "seed": seed},
+                {
+                    "accuracy": {group: percent(groups[group]) for group in SEEN},
+                    "terms": {group: len(groups[group]) for group in SEEN},
+                },
+            )
+
+
+class Swapper:
+    """Stands in for the linker's choice, and swaps a share of its links for another sense."""
+
+    def __init__(self, draw: int) -> None:
+        self.draw, self.log, self._choose = draw, [], Lexicon.choose
+
+    def choose(self, lexicon: Lexicon, senses: Any, term: Any, sentence: Any) -> int | None:
+        row = self._choose(lexicon, senses, term, sentence)
+        keys = (k for group in phrases(term) for p in group for ks in forms(p.key) for k in ks)
+        listed = next((rows for k in keys if row in (rows := lexicon.senses.get(k, ()))), ())
+        others = [other for other in listed if other != row]
+        # The draw depends on the mention alone, so every stage sees the same links.
+        chance = random.Random(ascii((self.draw, term, sentence)))
+        swapped = bool(others) and chance.random() < SWAPPED_SHARE
+        self.log.append((row is not None, swapped))
+        return chance.choice(others) if swapped else row
+
+    def __enter__(self) -> "Swapper":
+        self._patch = patch.object(Lexicon, "choose", lambda *given: self.choose(*given))
+        self._patch.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._patch.stop()
+
+
+def gate(graph: str, work: Path, methods: list[str]) -> None:
+    for method in methods or ("senses", "triplets"):
+        for labels in (LAPTOPS, RESTAURANTS):
+            with Swapper(0):
+                changes = {"graph.folder": graph, "graph.gate": method}
+                model = trained(work / f"gate-{labels}-{method}", "ar-bert-idd", labels, changes)
+            wrong, right = [], []
+            for draw in TEST_DRAWS:
+                with Swapper(draw) as swapper:
+                    found = answers(model, load_corpus(labels, split="test").examples)
+                for (opinion, _), (linked, swapped) in zip(found, swapper.log, strict=True):
+                    if linked:
+                        (wrong if swapped else right).append(opinion.entity is None)
+            figures = {"swapped": len(wrong), "caught": percent(wrong)}
+            figures |= {"others": len(right), "rejected": percent(right)}
+            record("entities", {"experiment": "gate", "labels": labels, "method": method}, figures)
+
+
+def cost(graph: str, work: Path, variants: list[str]) -> None:
+    """The single-pass model's validation accuracy on given terms, with the graph and without."""
+    data = {"data.validation_share": 0.25, "data.keep_opinion_free": False}
+    settings = {"corpora": [{"labels": RESTAURANTS}], "data": {"validation_share": 0.25}}
+    [split] = split_corpora(Recipe.model_validate(settings))
+    for seed in SEEDS:
+        for name in variants or ("text", "graph"):
+            changes = {"categories.enabled": False, "training.seed": seed}
+            changes |= {"graph.folder": graph} if name == "graph" else {}
+            model = trained(
+                work / f"single-{name}-{seed}", "single-pass", RESTAURANTS, data | changes
+            )
+            right = [flag for _, flag in answers(model, split.validation)]
+            key = {"experiment": "cost", "variant": name, "seed": seed}
+            record("entities", key, {"accuracy": percent(right), "terms": len(right)})
+
+
+def tables() -> None:
+    lines = recorded("entities")
+
+    def spread(values: list[float]) -> str:
+        return f"{mean(values):.1f} ± {stdev(values):.1f}"
+
+    for name in VARIANTS:
+        runs = [x for x in lines if x["experiment"] == "ablation" and x["variant"] == name]
+        print("|", name, *(f"| {spread([x['accuracy'][g] for x in runs])}" for g in SEEN), "|")
+    for name in ("text", "graph"):
+        runs = [x for x in lines if x["experiment"] == "cost" and x["variant"] == name]
+        print("|", name, "|", spread([x["accuracy"] for x in runs]), "|")
+    print(*(x for x in lines if x["experiment"] == "gate"), sep="\n")
+
+
+def main() -> None:
+    experiments = {"ablation": ablation, "gate": gate, "cost": cost}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("tables")
+    for name in experiments:
+        command = commands.add_parser(name)
+        command.add_argument("graph")
+        command.add_argument("work", type=Path)
+        command.add_argument("variants", nargs="*")
+    options = parser.parse_args()
+    if options.command == "tables":
+        tables()
+    else:
+        experiments[options.command](options.graph, options.work, options.variants)
+
+
+if __name__ == "__main__":
+    main()

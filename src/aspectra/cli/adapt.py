@@ -1,0 +1,45 @@
+"""`aspectra adapt`."""
+
+from typing import Annotated
+
+import typer
+
+from aspectra.cli.console import ConsoleMonitor, say
+
+
+def adapt(
+    reviews: Annotated[
+        list[str], typer.Argument(metavar="REVIEWS...", help="Files of unlabelled reviews.")
+    ],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="DIR", help="The encoder folder to write.")
+    ],
+    encoder: Annotated[
+        str, typer.Option(metavar="HUB_ID", help="An encoder with a masked-word head.")
+    ] = "google-bert/bert-base-uncased",
+    text_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The column of reviews. Default: detected.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Take N of the reviews, at random.")
+    ] = None,
+    epochs: Annotated[int, typer.Option(metavar="N", help="Passes over the reviews.")] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the order and the masks.")] = 0,
+) -> None:
+    """Teach an encoder your reviews' language, for `train --encoder`. The same command resumes."""
+    from aspectra.training import api
+
+    try:
+        api.adapt(
+            reviews,
+            output,
+            encoder=encoder,
+            text_column=text_column,
+            limit=limit,
+            epochs=epochs,
+            seed=seed,
+            monitor=ConsoleMonitor(),
+        )
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to resume from the last checkpoint.")
+        raise typer.Exit(130) from None

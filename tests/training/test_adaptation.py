@@ -1,0 +1,86 @@
+import json
+from itertools import product
+
+import pytest
+import torch
+import transformers
+
+from aspectra import AspectraError, adapt, train
+from aspectra.training import api
+from aspectra.training.adaptation import MaskedWords
+from aspectra.training.recipe import TrainingSettings
+from aspectra.training.targets import Item
+
+from helpers import Notes, run, write
+
+
+@pytest.fixture(scope="module")
+def with_head(tmp_path_factory, tiny_encoder):
+    folder = tmp_path_factory.mktemp("masked")
+    markers = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "sep", "mask")}
+    torch.manual_seed(0)
+    transformers.BertForMaskedLM.from_pretrained(tiny_encoder).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(tiny_encoder, **markers).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reviews(tmp_path_factory):
+    words = product(["the", "our"], ["pizza", "soup", "staff"], ["great", "bad"], range(1, 12))
+    lines = [f"5,{a} {b} was {c}{' today' * n}." for a, b, c, n in words]
+    return write(tmp_path_factory.mktemp("reviews") / "r.csv", "\n".join(["stars,review", *lines]))
+
+
+def test_the_held_out_loss_falls_and_train_takes_the_encoder(
+    tmp_path, with_head, reviews, tiny_labels, tiny_recipe, monkeypatch
+):
+    def faster(**given):
+        return TrainingSettings(**given | {"head_rate": 1e-2})
+
+    monkeypatch.setattr(api, "TrainingSettings", faster)
+    result = adapt(reviews, tmp_path / "e", encoder=with_head, epochs=6)
+    assert (result.reviews, result.held_out) == (125, 7)
+    assert result.loss_after < result.loss_before / 2
+    assert json.loads((tmp_path / "e" / "adaptation.json").read_text()) == vars(result)
+    again = adapt(reviews, tmp_path / "again", encoder=tmp_path / "e")
+    assert again.loss_before == pytest.approx(result.loss_after, abs=1e-3)
+
+    notes, recipe = Notes(), write(tmp_path / "r", "adapted = true\n" + tiny_recipe.read_text())
+    train(
+        tiny_labels, tmp_path / "m", recipe=recipe, encoder=tmp_path / "e", epochs=1, monitor=notes
+    )
+    assert not notes.warnings
+
+
+def test_the_loss_is_that_of_transformers_on_a_seventh_of_the_words(with_head):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(with_head)
+    ours, theirs = (transformers.BertForMaskedLM.from_pretrained(with_head) for _ in range(2))
+    objective = MaskedWords(model=ours, tokenizer=tokenizer).eval()
+    batch = [Item((2, *[9] * 100, 3))] * 60
+    ids = torch.tensor([item.ids for item in batch])
+    torch.manual_seed(0)
+    seen, chosen = objective.corrupt(ids, ids > 0)
+    assert not chosen[:, [0, -1]].any()
+    assert torch.equal(seen[~chosen], ids[~chosen])
+    assert chosen.float().mean().item() == pytest.approx(0.15, abs=0.02)
+    assert (seen[chosen] == tokenizer.mask_token_id).float().mean() == pytest.approx(0.8, abs=0.04)
+    torch.manual_seed(0)
+    expected = theirs(seen, labels=ids.masked_fill(~chosen, -100)).loss
+    assert objective(batch).item() == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_an_encoder_without_a_head_is_refused(tmp_path, tiny_encoder, reviews):
+    done = run("adapt", reviews, "-o", tmp_path / "e", "--encoder", tiny_encoder)
+    assert done.returncode == 2
+    assert "ships no masked-word head" in done.stderr
+
+
+def test_mistakes_are_named(tmp_path, with_head, reviews):
+    for options, message in [
+        ({"limit": 5}, "5 distinct reviews"),
+        ({"epochs": 0}, "epochs"),
+        ({"text_column": "reviw"}, "review"),
+        ({"output": reviews.parent}, "is not an adapted encoder"),
+    ]:
+        with pytest.raises(AspectraError, match=message):
+            adapt(reviews, **{"output": tmp_path / "e"} | options, encoder=with_head)
