@@ -40,7 +40,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """An untrained one-layer BERT that knows a dozen words."""
+    """A one-layer BERT with a dozen words. Like a real one, it starts by telling good from bad."""
     import torch
     from tokenizers import BertWordPieceTokenizer
     from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
@@ -61,7 +61,11 @@ def tiny_encoder(tmp_path_factory):
         max_position_embeddings=128,
         initializer_range=0.2,
     )
-    BertModel(config).save_pretrained(folder)
+    model, liking = BertModel(config), torch.randn(16)
+    for word, polarity in JUDGEMENTS.items():
+        sign = 1 if polarity == "positive" else -1
+        model.get_input_embeddings().weight.data[vocabulary[word]] += sign * liking
+    model.save_pretrained(folder)
     return folder
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from aspectra.errors import AspectraError
 from aspectra.monitor import Monitor
-from aspectra.opinions import Analysis, Entity, Opinion, Polarity, Span
+from aspectra.opinions import Analysis, Entity, Explanation, Opinion, Polarity, Span
 
 if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
@@ -20,6 +20,7 @@ __all__ = [
     "Analyzer",
     "AspectraError",
     "Entity",
+    "Explanation",
     "Monitor",
     "Opinion",
     "Polarity",

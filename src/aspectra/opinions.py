@@ -55,6 +55,63 @@ class Entity:
         return {"id": self.id, "label": self.label}
 
 
+@dataclass(frozen=True, slots=True)
+class ScoredSpan(Span):
+    """A word of an explanation, with its share of the words' effect."""
+
+    score: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return Span.to_dict(self) | {"score": self.score}
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredEntity(Entity):
+    """A related entity, with its edge's share of the weight in the explanation."""
+
+    score: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return Entity.to_dict(self) | {"score": self.score}
+
+
+class Mode(StrEnum):
+    """Which part of an explanation changes the opinion when it is removed."""
+
+    TEXT = "text"
+    GRAPH = "graph"
+    BOTH = "both"
+    NONE = "none"
+
+    @classmethod
+    def of(cls, *, text: bool, graph: bool) -> "Mode":
+        return (cls.BOTH if graph else cls.TEXT) if text else (cls.GRAPH if graph else cls.NONE)
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """The words and the related entities that an opinion rests on, each best first."""
+
+    words: tuple[ScoredSpan, ...]
+    entities: tuple[ScoredEntity, ...]
+    mode: Mode
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "words": [word.to_dict() for word in self.words],
+            "entities": [entity.to_dict() for entity in self.entities],
+            "mode": self.mode.value,
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            tuple(ScoredSpan(**word) for word in data["words"]),
+            tuple(ScoredEntity(**entity) for entity in data["entities"]),
+            Mode(data["mode"]),
+        )
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Opinion:
     """A polarity about an aspect in the text, a category, or both."""
@@ -66,7 +123,7 @@ class Opinion:
     sentence: Span | None = None
     expression: Span | None = None
     entity: Entity | None = None
-    explanation: None = None
+    explanation: Explanation | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,7 +134,7 @@ class Opinion:
             "sentence": self.sentence and self.sentence.to_dict(),
             "expression": self.expression and self.expression.to_dict(),
             "entity": self.entity and self.entity.to_dict(),
-            "explanation": self.explanation,
+            "explanation": self.explanation and self.explanation.to_dict(),
         }
 
     @classmethod
@@ -95,6 +152,7 @@ class Opinion:
             sentence=span("sentence"),
             expression=span("expression"),
             entity=data["entity"] and Entity(**data["entity"]),
+            explanation=data["explanation"] and Explanation.from_dict(data["explanation"]),
         )
 
 

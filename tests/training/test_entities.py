@@ -30,7 +30,12 @@ def papers(tmp_path, tiny_encoder):
     """A packaged recipe, at the size of the tiny encoder."""
 
     def scaled(name, extra=""):
-        content = packaged("recipes")[name].replace("3e-5", "5e-3").replace("= 128", "= 32")
+        content = (
+            packaged("recipes")[name]
+            .replace("3e-5", "3e-3")
+            .replace("epochs = 7", "epochs = 4")
+            .replace("= 128", "= 32")
+        )
         content = content.replace("batch_size = 32", "batch_size = 8\ndropout = 0.0")
         content = content.replace("google-bert/bert-base-uncased", str(tiny_encoder))
         return write(tmp_path / "r.toml", content.replace("[graph]\n", f"[graph]\n{extra}\n"))

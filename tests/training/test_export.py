@@ -12,6 +12,7 @@ from aspectra.training import export, quantise
 from aspectra.training.recipe import load_recipe
 from aspectra.training.setup import set_up
 from aspectra.training.torch_model import torch_model
+from aspectra.training.warm_start import stored_weights
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +56,9 @@ def test_onnx_equals_torch_at_other_shapes_than_it_was_traced_with(setup):
 def test_every_weight_can_be_recovered_by_its_torch_name(setup, monkeypatch):
     monkeypatch.setattr(quantise, "_SMALLEST_EMBEDDING", 10)
     for graph, content in exported(setup, int8=True).items():
-        stored = {t.name: to_array(t) for t in onnx.load_from_string(content).graph.initializer}
+        stored = stored_weights(content)
         for name, weight in setup.network.parts[graph].state_dict().items():
-            found = stored[name]
-            if f"{name}.input_scale" in stored:
-                found = found.T * stored[f"{name}.scale"][:, None] * stored[f"{name}.input_scale"]
-            elif found.dtype == np.int8:
-                found = found * stored[f"{name}.scale"]
-            np.testing.assert_allclose(found, weight, atol=0.01, err_msg=name)
+            np.testing.assert_allclose(stored[name], weight, atol=0.01, err_msg=name)
 
 
 def test_an_export_that_disagrees_is_refused(setup, monkeypatch):

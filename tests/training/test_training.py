@@ -148,3 +148,11 @@ def test_what_can_go_wrong_is_found_before_training(tmp_path, tiny_labels, tiny_
     one = json.dumps({"text": "tea", "opinions": [{"aspect": "tea", "polarity": 1}]})
     with pytest.raises(AspectraError, match="Label more"):
         train(write(tmp_path / "one.jsonl", one), tmp_path / "m", recipe=tiny_recipe)
+
+
+def test_training_can_start_from_a_model_folder(model, tmp_path, tiny_labels, tiny_recipe):
+    still = tiny_recipe.read_text().replace("1e-2", "1e-9")
+    recipe = write(tmp_path / "r.toml", still)
+    folder = train(tiny_labels, tmp_path / "m", recipe=recipe, encoder=model, epochs=1)
+    text = "the soup was lovely. our staff was awful."
+    assert found(Analyzer.load(folder).analyze(text)) == found(Analyzer.load(model).analyze(text))

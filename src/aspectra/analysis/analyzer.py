@@ -57,18 +57,20 @@ class Analyzer:
         """One analysis for each text, in order. It reads only a little ahead of its consumer."""
         if isinstance(texts, str | bytes):
             raise InputError("analyze_many takes several texts. For one, call analyze.")
-        self._pipeline.check_ability(classify=False, explain=explain)
-        return self._pipeline.analyses(map(Request, texts))
+        pipeline = replace(self._pipeline, explain=explain)
+        pipeline.check_ability(classify=False)
+        return pipeline.analyses(map(Request, texts))
 
-    def classify(self, text: str, aspects: Iterable[Aspect]) -> Analysis:
+    def classify(self, text: str, aspects: Iterable[Aspect], *, explain: bool = False) -> Analysis:
         """The polarity of aspects that you name, as strings or as (start, end) offsets.
 
         A string stands for each of its whole-word occurrences, in any letter case. One that the
         text lacks gives a warning and no opinion.
         """
-        self._pipeline.check_ability(classify=True)
+        pipeline = replace(self._pipeline, explain=explain)
+        pipeline.check_ability(classify=True)
         named = [aspects] if isinstance(aspects, str) else list(aspects)
-        [analysis] = self._pipeline.analyses([Request(text, named)])
+        [analysis] = pipeline.analyses([Request(text, named)])
         return analysis
 
     def __repr__(self) -> str:

@@ -41,6 +41,24 @@ class Gate:
 
 
 @dataclass(frozen=True, eq=False)
+class Reasons:
+    """Each entity's explanation subgraph.
+
+    `related` (N, 5) are the rows of its nodes, then -1, and `scores` their edges' shares.
+    `alone` and `removed` (N, 50) are z_s with only that subgraph, and without it.
+    """
+
+    related: NDArray[np.int32]
+    scores: NDArray[np.float16]
+    alone: Int8Rows
+    removed: Int8Rows
+
+    def related_to(self, row: int) -> list[tuple[int, float]]:
+        pairs = zip(self.related[row].tolist(), self.scores[row].tolist(), strict=True)
+        return [(other, round(score, 2)) for other, score in pairs if other >= 0]
+
+
+@dataclass(frozen=True, eq=False)
 class EntityTable:
     """`vectors` (N, 100) are z. With a `service`, it does the linking in the lexicon's place."""
 
@@ -48,6 +66,7 @@ class EntityTable:
     vectors: Int8Rows
     gate: Gate | None = None
     service: Service | None = None
+    reasons: Reasons | None = None
 
     def link(self, passage: Passage, words: range) -> Link | None:
         return link_term(self.lexicon, self.service, passage, words)
@@ -57,6 +76,14 @@ class EntityTable:
         vectors = self.vectors.rows([row or 0 for row in rows])
         vectors[[row is None for row in rows]] = 0
         return vectors
+
+    def explained(self, row: int) -> list[Floats]:
+        """z (1, 100) from the explanation subgraph alone, and with that subgraph removed."""
+        z = self.vectors.rows([row])
+        if self.reasons is None or self.reasons.related[row, 0] < 0:
+            return [z, z]
+        halves = (self.reasons.alone.rows([row]), self.reasons.removed.rows([row]))
+        return [np.concatenate([z[:, : -half.shape[1]], half], axis=1) for half in halves]
 
     def entity(self, row: int) -> Entity:
         return Entity(self.lexicon.ids[row], self.lexicon.labels[row])
@@ -93,6 +120,9 @@ def pack_entities(table: EntityTable) -> bytes:
     tables = {"vectors": table.vectors}
     if table.gate:
         tables["directions"] = table.gate.directions
+    if reasons := table.reasons:
+        arrays |= {"related": reasons.related, "scores": reasons.scores}
+        tables |= {"alone": reasons.alone, "removed": reasons.removed}
     content = io.BytesIO()
     np.savez_compressed(
         content,
@@ -111,8 +141,12 @@ def unpack_entities(content: bytes, rule: GateRule | None) -> EntityTable:
             return Int8Rows(arrays[name], arrays[f"{name}.scale"])
 
         names = json.loads(arrays["names"].tobytes())
+        reasons = None
+        if "related" in arrays:
+            reasons = Reasons(arrays["related"], arrays["scores"], rows("alone"), rows("removed"))
         return EntityTable(
             Lexicon(**names, relatedness=arrays["relatedness"], evidence=arrays["evidence"]),
             rows("vectors"),
             Gate(rows("directions"), rule) if rule else None,
+            reasons=reasons,
         )

@@ -23,7 +23,7 @@ from aspectra.text.passages import Segmenter
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST = "manifest.json"
-_TOKENIZER = "tokenizer.json"
+TOKENIZER = "tokenizer.json"
 _SCHEMES = "schemes.npz"
 _ENTITIES = "entities.npz"
 _CARD = "README.md"
@@ -66,7 +66,7 @@ def load_model(location: StrPath | None = None, *, linker: str = "offline") -> M
         raise damaged(f"{MANIFEST} cannot be read ({error})") from None
 
     graphs = {name: checked(f"{name}.onnx") for name in manifest.graphs}
-    tokenizer, arrays = checked(_TOKENIZER), checked(_SCHEMES)
+    tokenizer, arrays = checked(TOKENIZER), checked(_SCHEMES)
     table, info = checked(_ENTITIES) if manifest.entities else b"", manifest.entities
     try:
         runner = OnnxRunner(graphs)
@@ -98,7 +98,7 @@ def save_model(
         **{f"{name}.adjacency": scheme.adjacency for name, scheme in model.schemes.items()},
     )
     files = {f"{name}.onnx": content for name, content in graphs.items()}
-    files |= {_TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
+    files |= {TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
     if model.entities:
         files[_ENTITIES] = pack_entities(model.entities)
     checksums = {name: _sha256(content) for name, content in files.items()}

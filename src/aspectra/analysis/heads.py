@@ -1,15 +1,18 @@
 """Read one passage: one encoder pass, then each head on those states."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.terms import find_terms
 from aspectra.graph.vectors import Floats
-from aspectra.opinions import Entity, Span
+from aspectra.opinions import Entity, Explanation, Span
 from aspectra.text.passages import Passage
+
+# A term's offsets, and the category that has a say in the polarity.
+ClaimKey = tuple[tuple[int, int] | None, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,7 @@ class Term:
     polarity: Floats
     match: Floats | None
     entity: Entity | None = None
+    row: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Reading:
     sentence_start: int
     terms: list[Term]
     categories: list[Detection]
+    explanations: Mapping[ClaimKey, Explanation] = field(default_factory=dict)
 
 
 def read_passage(
@@ -81,6 +86,7 @@ def _read_terms(
     if scheme and model.has("match"):
         matches = sigmoid(model.runner.run("match", **inputs, queries=scheme.queries)[0])
     entities: list[Entity | None] = [None] * len(found)
+    rows: list[int | None] = [None] * len(found)
     if table := model.entities:
         links = [table.link(passage, each) for each in words]
         if table.gate and any(links):
@@ -91,7 +97,7 @@ def _read_terms(
         entities = [None if row is None else table.entity(row) for row in rows]
     polarities = softmax(model.runner.run("polarity", **inputs)[0])
     return [
-        Term(*term, polarities[i], None if matches is None else matches[i], entities[i])
+        Term(*term, polarities[i], None if matches is None else matches[i], entities[i], rows[i])
         for i, term in enumerate(found)
     ]
 

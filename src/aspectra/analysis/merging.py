@@ -6,11 +6,36 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from aspectra.analysis.heads import Detection, Reading, Term
+from aspectra.analysis.heads import ClaimKey, Detection, Reading, Term
 from aspectra.analysis.manifest import ConfidenceKind, Decoding
 from aspectra.analysis.model import Scheme
 from aspectra.graph.vectors import Floats
-from aspectra.opinions import POLARITIES, Entity, Opinion, Span
+from aspectra.opinions import POLARITIES, Opinion, Span
+
+_TERM_SHARES = {"term": 1.0, "blend": 0.5, "category": 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """An opinion in the heads' terms. `term_share` of its polarity comes from the term."""
+
+    kind: ConfidenceKind
+    term: Term | None
+    category: Detection | None
+    term_share: float
+    presence: float
+    polarity: Floats
+
+    @property
+    def best(self) -> int:
+        return int(self.polarity.argmax())
+
+    @property
+    def key(self) -> ClaimKey:
+        return (
+            (self.term.start, self.term.end) if self.term else None,
+            self.category.index if self.category and self.term_share < 1 else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -21,35 +46,54 @@ class Merger:
     def found(self, text: str, readings: Sequence[Reading]) -> Iterator[Opinion]:
         """Each sentence's terms in order, then the categories that none of them covers."""
         for _, windows in groupby(readings, key=lambda reading: reading.sentence_start):
-            implied: dict[tuple[int, int], tuple[Detection, Span]] = {}
+            implied: dict[tuple[ClaimKey, int], tuple[Claim, Reading]] = {}
             for reading in windows:
-                sentence = reading.sentence
-                links = [self._links(term, reading) for term in reading.terms]
-                covers = Counter(link.index for linked in links for link in linked)
-                for term, linked in zip(reading.terms, links, strict=True):
-                    aspect = Span.of(text, term.start, term.end)
-                    choices: Sequence[Detection | None] = linked
-                    for link in choices or [None]:
-                        polarity = self._polarity(term, link, covers)
-                        yield self._opinion(
-                            "term", sentence, aspect, link, term.presence, polarity, term.entity
-                        )
-                for detection in reading.categories:
+                for claim in self.claims(reading):
                     # The windows of a long sentence must not repeat an opinion.
-                    key = (detection.index, int(detection.polarity.argmax()))
-                    if detection.index not in covers and (
-                        key not in implied or implied[key][0].presence < detection.presence
-                    ):
-                        implied[key] = (detection, sentence)
-            for each, sentence in implied.values():
-                yield self._opinion("implied", sentence, None, each, each.presence, each.polarity)
+                    key = (claim.key, claim.best)
+                    if claim.term:
+                        yield self.opinion(text, claim, reading)
+                    elif key not in implied or implied[key][0].presence < claim.presence:
+                        implied[key] = (claim, reading)
+            yield from (self.opinion(text, *pair) for pair in implied.values())
 
-    def named(self, text: str, term: Term, reading: Reading) -> Opinion:
-        """The one opinion about an aspect that the user named."""
-        link = next(iter(self._links(term, reading)), None)
-        aspect = Span.of(text, term.start, term.end)
-        return self._opinion(
-            "named", reading.sentence, aspect, link, 1.0, term.polarity, term.entity
+    def claims(self, reading: Reading) -> Iterator[Claim]:
+        links = [self._links(term, reading) for term in reading.terms]
+        covers = Counter(link.index for linked in links for link in linked)
+        for term, linked in zip(reading.terms, links, strict=True):
+            if not linked:
+                yield Claim("term", term, None, 1.0, term.presence, term.polarity)
+            for link in linked:
+                # A category has one polarity for the sentence, so it cannot speak for two terms.
+                share = _TERM_SHARES[
+                    self.decoding.polarity_rule if covers[link.index] < 2 else "term"
+                ]
+                polarity = share * term.polarity + (1 - share) * link.polarity
+                yield Claim("term", term, link, share, term.presence, polarity)
+        for each in reading.categories:
+            if each.index not in covers:
+                yield Claim("implied", None, each, 0.0, each.presence, each.polarity)
+
+    def named(self, reading: Reading) -> Iterator[Claim]:
+        """One claim for each aspect that the user named."""
+        for term in reading.terms:
+            link = next(iter(self._links(term, reading)), None)
+            yield Claim("named", term, link, 1.0, 1.0, term.polarity)
+
+    def opinion(self, text: str, claim: Claim, reading: Reading) -> Opinion:
+        term, category = claim.term, claim.category
+        slope, intercept = self.decoding.calibration.get(claim.kind, (1.0, 0.0))
+        score = slope * logit(claim.presence * float(claim.polarity[claim.best])) + intercept
+        return Opinion(
+            aspect=Span.of(text, term.start, term.end) if term else None,
+            category=self.scheme.info.categories[category.index].name
+            if self.scheme and category
+            else None,
+            polarity=POLARITIES[claim.best],
+            confidence=round((1 + math.tanh(score / 2)) / 2, 4),
+            sentence=reading.sentence,
+            entity=term.entity if term else None,
+            explanation=reading.explanations.get(claim.key),
         )
 
     def _links(self, term: Term, reading: Reading) -> list[Detection]:
@@ -59,37 +103,6 @@ class Merger:
             return []
         linked = [c for c in reading.categories if match[c.index] > self.decoding.match_threshold]
         return sorted(linked, key=lambda link: -link.presence * match[link.index])
-
-    def _polarity(self, term: Term, link: Detection | None, covers: Counter[int]) -> Floats:
-        # A category has one polarity for the sentence, so it cannot speak for two terms.
-        rule = self.decoding.polarity_rule
-        if link is None or covers[link.index] > 1 or rule == "term":
-            return term.polarity
-        return link.polarity if rule == "category" else (term.polarity + link.polarity) / 2
-
-    def _opinion(
-        self,
-        kind: ConfidenceKind,
-        sentence: Span,
-        aspect: Span | None,
-        category: Detection | None,
-        presence: float,
-        polarity: Floats,
-        entity: Entity | None = None,
-    ) -> Opinion:
-        best = int(polarity.argmax())
-        slope, intercept = self.decoding.calibration.get(kind, (1.0, 0.0))
-        score = slope * logit(presence * float(polarity[best])) + intercept
-        return Opinion(
-            aspect=aspect,
-            category=self.scheme.info.categories[category.index].name
-            if self.scheme and category
-            else None,
-            polarity=POLARITIES[best],
-            confidence=round((1 + math.tanh(score / 2)) / 2, 4),
-            sentence=sentence,
-            entity=entity,
-        )
 
 
 def logit(probability: float) -> float:

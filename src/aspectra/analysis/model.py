@@ -1,7 +1,7 @@
 """A model, whichever engine runs its graphs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,6 +29,11 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         {"presence": {1: "categories"}, "polarity": {1: "categories"}},
     ),
     "describer": (_STATES, {"query": {}}),
+    "ranker": (_STATES | _SPANS | {"kinds": {0: "spans"}}, {"effects": _SPANS["spans"]}),
+    "concepts": (
+        _STATES | _SPANS | {"words": _SPANS["spans"], "entities": {0: "spans"}},
+        {"scores": _SPANS["spans"], "polarity": {0: "spans"}, "significance": {0: "spans"}},
+    ),
 }
 
 
@@ -63,3 +68,23 @@ class Model:
 
     def encode(self, ids: tuple[int, ...]) -> Floats:
         return self.runner.run("encoder", ids=np.array([ids], dtype=np.int64))[0]
+
+
+class _Remembering:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._seen: dict[tuple[object, ...], tuple[object, list[Floats]]] = {}
+
+    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
+        # States and schemes are large, and come back as the same arrays. Holding on to them
+        # keeps their ids from being reused.
+        large = ("states", "queries", "adjacency")
+        key = (graph, *(id(a) if name in large else a.tobytes() for name, a in inputs.items()))
+        if key not in self._seen:
+            self._seen[key] = (inputs, self._runner.run(graph, **inputs))
+        return self._seen[key][1]
+
+
+def remembering(model: Model) -> Model:
+    """A model that runs each graph on the same inputs only once, and keeps every result."""
+    return replace(model, runner=_Remembering(model.runner))

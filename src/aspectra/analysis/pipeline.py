@@ -9,14 +9,15 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from aspectra.analysis.aspects import Aspect, locate_aspects
+from aspectra.analysis.explaining import explain_claims
 from aspectra.analysis.heads import Reading, read_passage
 from aspectra.analysis.merging import Merger
-from aspectra.analysis.model import Model, Scheme
+from aspectra.analysis.model import Model, Scheme, remembering
 from aspectra.errors import InputError, ModelError
 from aspectra.opinions import Analysis
 from aspectra.text.passages import Passage
@@ -51,6 +52,7 @@ class Pipeline:
     model: Model
     scheme: Scheme | None
     threads: int
+    explain: bool = False
 
     @property
     def scheme_name(self) -> str | None:
@@ -60,11 +62,12 @@ class Pipeline:
     def labels(self) -> dict[str, str]:
         return {c.name: c.label for c in self.scheme.info.categories} if self.scheme else {}
 
-    def check_ability(self, *, classify: bool, explain: bool = False) -> None:
+    def check_ability(self, *, classify: bool) -> None:
         """Stop if the model lacks a head for what is asked of it."""
-        if explain:
+        if self.explain and not self.model.has("ranker"):
             raise ModelError(
-                f"The model {self.model.name} has no explainer. Analyse without explanations."
+                f"The model {self.model.name} has no explainer. Analyse without explanations, or "
+                "train a model with --explain."
             )
         if classify and not self.model.has("polarity"):
             raise ModelError(
@@ -132,7 +135,7 @@ class Pipeline:
                 f"The text has {len(text):,} characters; the limit for one review is "
                 f"{MAX_CHARACTERS:,}. Split it into several."
             )
-        read = partial(read_passage, self.model, self.scheme)
+        read = partial(self._read, text)
         if request.aspects is None:
             passages = self.model.segmenter.passages(text)
             worded = [p for p in passages if _READABLE.search(text, p.owned.start, p.owned.stop)]
@@ -151,6 +154,17 @@ class Pipeline:
                 named.append(span)
         return _Work(text, named, warnings, [partial(read, passages[i], homes[i]) for i in homes])
 
+    def _read(
+        self, text: str, passage: Passage, named: Sequence[tuple[int, int]] | None = None
+    ) -> Reading:
+        if not self.explain:
+            return read_passage(self.model, self.scheme, passage, named)
+        model, merger = remembering(self.model), Merger(self.scheme, self.model.manifest.decoding)
+        reading = read_passage(model, self.scheme, passage, named)
+        claims = list(merger.claims(reading) if named is None else merger.named(reading))
+        found = explain_claims(model, self.scheme, text, passage, claims)
+        return replace(reading, explanations=found)
+
     def _finish(self, work: _Work) -> Analysis | Exception:
         if work.error:
             return work.error
@@ -162,9 +176,9 @@ class Pipeline:
         if work.named is None:
             return Analysis(work.text, tuple(merger.found(work.text, readings)))
         by_span = {
-            (term.start, term.end): merger.named(work.text, term, reading)
+            claim.key[0]: merger.opinion(work.text, claim, reading)
             for reading in readings
-            for term in reading.terms
+            for claim in merger.named(reading)
         }
         opinions = tuple(by_span[span] for span in work.named)
         return Analysis(work.text, opinions, tuple(work.warnings))

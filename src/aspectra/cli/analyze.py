@@ -48,7 +48,9 @@ def analyze(
     drop_duplicates: Annotated[
         bool, typer.Option("--drop-duplicates", help="Leave repeated texts out of the totals.")
     ] = False,
-    explain: Annotated[bool, typer.Option("--explain", hidden=True)] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the words and entities behind each opinion.")
+    ] = False,
     model: ModelOption = None,
     linker: LinkerOption = None,
     threads: ThreadsOption = None,

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from aspectra.cli.console import shown
 from aspectra.files.results import Result
-from aspectra.opinions import Polarity
+from aspectra.opinions import Explanation, Mode, Opinion, Polarity, Span
 from aspectra.summary.totals import Summary, Tally
 
 # Blue and orange, which readers with the usual kinds of colour blindness can tell apart.
@@ -17,6 +17,12 @@ _STYLES = {
     Polarity.POSITIVE: "dodger_blue1",
     Polarity.NEGATIVE: "dark_orange",
     Polarity.NEUTRAL: "",
+}
+_MODES = {
+    Mode.TEXT: "Without them, the opinion changes.",
+    Mode.GRAPH: "The opinion holds without them, and changes without the related entities.",
+    Mode.BOTH: "Without them, or without the related entities, the opinion changes.",
+    Mode.NONE: "The opinion holds without them.",
 }
 _BAR = 12
 _CATEGORIES, _ASPECTS, _QUOTES = 12, 8, 3
@@ -39,6 +45,35 @@ def show_opinions(result: Result) -> None:
             f"{opinion.confidence:.2f}",
         )
     Console().print(table if table.rows else shown(result.error or "No opinions found."))
+    for opinion in result.analysis.opinions:
+        if opinion.explanation:
+            Console().print(_explained(opinion, opinion.explanation))
+
+
+def _explained(opinion: Opinion, found: Explanation) -> Text:
+    subject = opinion.aspect.text if opinion.aspect else opinion.category
+    words = ", ".join(f"{word.text} ({word.score:.2f})" for word in found.words) or "none"
+    lines = [
+        shown(f"{subject}, {opinion.polarity}: ", "bold") + highlighted(opinion),
+        shown(f"  Words: {words}. {_MODES[found.mode]}", "dim"),
+    ]
+    if found.entities and opinion.entity:
+        related = ", ".join(f"{each.label} ({each.score:.2f})" for each in found.entities)
+        lines.append(shown(f"  Related to {opinion.entity.label}: {related}.", "dim"))
+    return Text("\n").join(lines)
+
+
+def highlighted(opinion: Opinion) -> Text:
+    """The sentence, with the aspect underlined and the explanation's words marked."""
+    if opinion.sentence is None:
+        return Text()
+    line, origin = shown(opinion.sentence.text), opinion.sentence.start
+    marked: list[tuple[Span, str]] = [(opinion.aspect, "underline")] if opinion.aspect else []
+    for word in opinion.explanation.words if opinion.explanation else ():
+        marked.append((word, f"bold reverse {_STYLES[opinion.polarity]}"))
+    for span, style in marked:
+        line.stylize(style, max(span.start - origin, 0), span.end - origin)
+    return line
 
 
 def show_summary(summary: Summary) -> None:
@@ -55,11 +90,11 @@ def show_summary(summary: Summary) -> None:
         if top or quoted:
             console.print(shown(f"{title}: ", f"bold {_STYLES[polarity]}") + shown(", ".join(top)))
             for tally, _ in quoted:
-                quote = summary.quote(tally.name, polarity) or ""
-                ending = "..." if len(quote) > 200 else ""
-                console.print(
-                    shown(f"  {tally.label}: ", "dim") + shown(f'"{quote[:200]}{ending}"')
-                )
+                if opinion := summary.quote(tally.name, polarity):
+                    quote = highlighted(opinion)
+                    ending = '..."' if len(quote) > 200 else '"'
+                    label = shown(f"  {tally.label}: ", "dim")
+                    console.print(Text.assemble(label, '"', quote[:200], ending))
             console.print()
 
 

@@ -9,6 +9,7 @@ from aspectra.cli.console import ConsoleMonitor, shown
 from aspectra.cli.options import CategoriesOption, LinkerOption, ModelOption, ThreadsOption
 
 if TYPE_CHECKING:
+    from aspectra.evaluation.faithfulness import Faithfulness
     from aspectra.evaluation.predictions import Evaluation
     from aspectra.evaluation.scores import Interval
 
@@ -19,6 +20,9 @@ def evaluate(
     ],
     model: ModelOption = None,
     categories: CategoriesOption = "auto",
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Measure how faithful explanations are.")
+    ] = False,
     linker: LinkerOption = None,
     threads: ThreadsOption = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
@@ -31,6 +35,7 @@ def evaluate(
         labels,
         model=model,
         categories=categories,
+        explain=explain,
         linker=linker or "offline",
         threads=threads,
         monitor=ConsoleMonitor(),
@@ -39,6 +44,8 @@ def evaluate(
         print(to_json(result.to_dict(), indent=2))
     else:
         _show(result)
+        if result.explanations:
+            _show_faithfulness(result.explanations)
 
 
 def _show(result: "Evaluation") -> None:
@@ -79,3 +86,22 @@ def _show(result: "Evaluation") -> None:
             console.print(table)
     gaps = ", ".join(f"{kind} {gap:.3f}" for kind, gap in result.calibration_error.items())
     console.print(f"Expected calibration error of confidence: {gaps or 'no opinions'}")
+
+
+def _show_faithfulness(found: "Faithfulness") -> None:
+    from aspectra.cli.display import plain_table
+
+    accuracy = plain_table("Predicting with", "Accuracy")
+    for way, share in found.accuracy.items():
+        accuracy.add_row(way.replace("_", " "), f"{share:.2f}")
+    deletions = plain_table("Three words deleted", "Positive and negative flipped", "Accuracy")
+    for method, each in found.deletions.items():
+        deletions.add_row(method.replace("_", " "), f"{each.flipped:.2f}", f"{each.accuracy:.2f}")
+    predictors = plain_table("Mode predictor", "Precision", "Recall", "Flips")
+    for part, score in found.predictors.items():
+        predictors.add_row(part, f"{score.precision:.2f}", f"{score.recall:.2f}", f"{score.gold:,}")
+    modes = plain_table("Modes", *found.modes["shown"])
+    for kind, counts in found.modes.items():
+        modes.add_row(kind, *(f"{count:,}" for count in counts.values()))
+    title = f"\nExplanations of {found.terms:,} given terms"
+    Console().print(title, accuracy, deletions, predictors, modes)

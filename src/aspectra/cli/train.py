@@ -21,12 +21,14 @@ def train(
         typer.Option(metavar="NAME|FILE", help="A packaged recipe, or a TOML file."),
     ] = "single-pass",
     encoder: Annotated[
-        str | None, typer.Option(metavar="HUB_ID", help="A Hugging Face encoder, or its folder.")
+        str | None,
+        typer.Option(metavar="HUB_ID", help="A Hugging Face encoder, or a model to start from."),
     ] = None,
     graph: Annotated[
         str | None, typer.Option(metavar="DIR", help="A folder from `aspectra graph build`.")
     ] = None,
     linker: LinkerOption = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Fit the explainers too.")] = False,
     epochs: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Override the recipe's.")] = None,
     keep_checkpoint: Annotated[
@@ -44,6 +46,7 @@ def train(
             encoder=encoder,
             graph=graph,
             linker=linker,
+            explain=explain,
             epochs=epochs,
             seed=seed,
             keep_checkpoint=keep_checkpoint,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
@@ -9,6 +10,7 @@ from aspectra.analysis.pipeline import Pipeline
 from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
+from aspectra.evaluation.faithfulness import measure_faithfulness
 from aspectra.evaluation.predictions import Evaluation, Predictions
 from aspectra.files.source import StrPath
 from aspectra.monitor import Monitor
@@ -24,6 +26,7 @@ def evaluate(
     *,
     model: StrPath | None = None,
     categories: Categories = None,
+    explain: bool = False,
     linker: str = "offline",
     threads: int | None = None,
     monitor: Monitor | None = None,
@@ -31,7 +34,7 @@ def evaluate(
     """Score a model on a labelled file, or on a benchmark's test set.
 
     Without `categories`, the scheme is the model's own that has the labels' categories, or else
-    one made from their names.
+    one made from their names. `explain` also measures how faithful the explanations are.
     """
     monitor = monitor or Monitor()
     loaded = load_model(model, linker=linker)
@@ -47,13 +50,22 @@ def evaluate(
             "labelled categories. The others count as misses."
         )
     pipeline = Pipeline(loaded, scheme, worker_count(threads))
+    if explain:
+        replace(pipeline, explain=True).check_ability(classify=True)
     result = Predictions(pipeline, corpus.examples).score()
     if not (result.given_terms or result.terms or result.categories):
         raise InputError(
             f"Nothing can be scored: {corpus.name} labels only "
             f"{'categories' if gold else 'terms'}, which the model {loaded.name} does not predict."
         )
-    return result
+    if not explain:
+        return result
+    faithfulness = measure_faithfulness(loaded, corpus.examples, pipeline.threads, monitor)
+    if faithfulness is None:
+        raise InputError(
+            f"Explanations are measured on labelled terms, and {corpus.name} has none."
+        )
+    return replace(result, explanations=faithfulness)
 
 
 def _scheme_for(

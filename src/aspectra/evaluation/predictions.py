@@ -6,6 +6,7 @@ from typing import Any
 
 from aspectra.analysis.manifest import ConfidenceKind
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.evaluation.faithfulness import Faithfulness
 from aspectra.evaluation.protocols import (
     category_items,
     given_terms,
@@ -36,6 +37,7 @@ class Evaluation:
     categories: Retrieval | None
     categories_all_sentences: Retrieval | None
     calibration_error: dict[str, float]
+    explanations: Faithfulness | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

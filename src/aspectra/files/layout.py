@@ -42,15 +42,20 @@ _OURS = (
     Column("warnings"),
     Column("error"),
 )
+_EXPLANATION = (Column("explanation"), Column("related_entities"), Column("mode"))
 _ROW = Column("row", int)
 
 
 class Layout:
     """`renamed` maps each of the user's names that clashes with ours to its replacement."""
 
-    def __init__(self, survey: Survey, text_columns: Sequence[str]) -> None:
+    def __init__(
+        self, survey: Survey, text_columns: Sequence[str], *, explained: bool = False
+    ) -> None:
+        self._explained = explained
+        ours = (*_OURS, *_EXPLANATION) if explained else _OURS
         theirs = {n: p for n, p in survey.columns.items() if not p.nested and n not in text_columns}
-        reserved = {column.name for column in (_ROW, *_OURS)}
+        reserved = {column.name for column in (_ROW, *ours)}
         # Spreadsheets and databases do not tell names apart by letter case.
         taken = reserved | {name.casefold() for name in theirs}
         self.renamed: dict[str, str] = {}
@@ -70,7 +75,7 @@ class Layout:
             )
             for name, p in theirs.items()
         ]
-        self.columns = [_ROW, *self._theirs, *_OURS]
+        self.columns = [_ROW, *self._theirs, *ours]
 
     def rows(self, result: Result) -> Iterator[list[Any]]:
         analysis = result.analysis
@@ -80,8 +85,10 @@ class Layout:
             analysis.text,
         ]
         end = [result.column, " ".join(analysis.warnings) or None, result.error]
-        for cells in map(_opinion_cells, analysis.opinions) if analysis.opinions else [[None] * 11]:
-            yield [*start, *cells, *end]
+        opinions: Sequence[Opinion | None] = analysis.opinions
+        for opinion in opinions or [None]:
+            cells = _opinion_cells(opinion) if opinion else [None] * 11
+            yield [*start, *cells, *end, *(_explanation_cells(opinion) if self._explained else ())]
             # A long text has many opinions, so repeating it would cost the square of its length.
             start = [
                 None if isinstance(c, str) and len(c) > _LONGEST_REPEATED else c for c in start
@@ -108,6 +115,13 @@ def _opinion_cells(opinion: Opinion) -> list[Any]:
         *offsets(opinion.aspect),
         *offsets(opinion.sentence),
     ]
+
+
+def _explanation_cells(opinion: Opinion | None) -> list[str | None]:
+    if opinion is None or (found := opinion.explanation) is None:
+        return [None] * len(_EXPLANATION)
+    words, labels = [word.text for word in found.words], [each.label for each in found.entities]
+    return ["; ".join(words) or None, "; ".join(labels) or None, found.mode.value]
 
 
 def _kind(profile: Profile) -> type:

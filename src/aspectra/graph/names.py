@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 LONGEST_NAME = 6
@@ -27,6 +28,7 @@ class Phrase(NamedTuple):
     is_head: bool
 
 
+@lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """What "touch pad", "touch-pad" and "TouchPad" share. `Graph.senses` does this in SQL."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFC", name).lower()))

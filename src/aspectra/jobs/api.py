@@ -120,8 +120,10 @@ def _analyze(
     columns, aspect_column = _columns(found, options)
     model = load_model(options.model, linker=options.linker)
     sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
-    pipeline = Pipeline(model, _scheme(model, sample, options), worker_count(options.threads))
-    pipeline.check_ability(classify=aspect_column is not None, explain=options.explain)
+    pipeline = Pipeline(
+        model, _scheme(model, sample, options), worker_count(options.threads), options.explain
+    )
+    pipeline.check_ability(classify=aspect_column is not None)
     summary = Summary(
         model.name, pipeline.scheme_name, tuple(columns), pipeline.labels, options.drop_duplicates
     )
@@ -134,7 +136,7 @@ def _analyze(
         monitor=monitor,
     )
     if isinstance(target, OutputFile):
-        settings = (columns, aspect_column, options.limit, options.min_confidence)
+        settings = (columns, aspect_column, options.limit, options.min_confidence, options.explain)
         scheme = pipeline.scheme and pipeline.scheme.info
         parts = {
             "input": identity(),
@@ -175,7 +177,7 @@ def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | N
 def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, str]) -> None:
     from aspectra import __version__
 
-    layout = Layout(found, job.summary.columns)
+    layout = Layout(found, job.summary.columns, explained=job.pipeline.explain)
     if target.format == ".xlsx":
         from aspectra.files.xlsx_writer import check_excel_limits
 

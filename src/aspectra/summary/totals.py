@@ -82,10 +82,9 @@ class Summary:
         """The most mentioned first, in lower case."""
         return _tallies(self._aspects, {})
 
-    def quote(self, category: str, polarity: Polarity) -> str | None:
-        """A short sentence in which the model is surest of this opinion."""
-        opinion = self._quotes.get((category, polarity))
-        return opinion.sentence.text if opinion and opinion.sentence else None
+    def quote(self, category: str, polarity: Polarity) -> Opinion | None:
+        """Of such opinions in short sentences, the one that the model is surest of."""
+        return self._quotes.get((category, polarity))
 
     def facts(self) -> list[tuple[str, int | str]]:
         dropped = " (left out of the totals)" if self.duplicates_dropped else ""

@@ -29,6 +29,7 @@ def train(
     encoder: StrPath | None = None,
     graph: StrPath | None = None,
     linker: str | None = None,
+    explain: bool = False,
     epochs: int | None = None,
     seed: int | None = None,
     keep_checkpoint: bool = False,
@@ -37,7 +38,8 @@ def train(
     """Train on labelled files or named benchmarks, and write a model folder.
 
     `labels` come on top of the corpora that the recipe lists. `encoder`, `graph`, `linker`,
-    `epochs` and `seed` override the recipe's. After an interruption, the same call resumes.
+    `epochs` and `seed` override the recipe's, and `explain` adds the explainers. After
+    an interruption, the same call resumes.
     """
     require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx")
     listed = [labels] if isinstance(labels, str | os.PathLike) else labels
@@ -49,6 +51,7 @@ def train(
         "encoder": encoder and str(encoder),
         "graph.folder": graph and str(graph),
         "graph.linker": linker,
+        "explain.enabled": explain or None,
         "training.epochs": epochs,
         "training.seed": seed,
     }

@@ -18,6 +18,7 @@ _ABILITIES = {
     "categories": "detects categories and their polarity",
     "match": "ties terms to categories",
     "describer": "takes new categories from their descriptions",
+    "ranker": "explains its opinions",
 }
 # These can hold paths, and the card has what matters of them in its own sections.
 _NOT_SHOWN: dict[str, Any] = {
@@ -47,7 +48,7 @@ def write_card(
     best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
     sections = [
         "# Aspectra model",
-        f"Fine-tuned from `{encoder}`, whose licence also applies. It {abilities}. "
+        f"Fine-tuned from `{encoder}`, whose licence and training data also apply. It {abilities}. "
         f"Language: {recipe.language or 'that of its training data'}. "
         "Open this folder with `Analyzer.load` or `aspectra analyze --model`.",
         _table(["Scheme", "Categories", "Threshold"], schemes),

@@ -36,12 +36,14 @@ def load_encoder(name: str, *, tokens: int, kind: Any = None) -> tuple[Any, Any,
         ) from None
     if not hasattr(tokenizer, "backend_tokenizer") or model.config.is_encoder_decoder:
         raise InputError(f"'{name}' is not an encoder with a tokenizer.json. Choose another.")
-    limit = min(
-        tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", tokens)
-    )
+    check_length(name, model, tokens, tokenizer.model_max_length)
+    return model, tokenizer, set(report["missing_keys"])
+
+
+def check_length(name: str, model: Any, tokens: int, stated: int | None = None) -> None:
+    limit = min(stated or tokens, getattr(model.config, "max_position_embeddings", tokens))
     if tokens > limit:
         raise InputError(
             f"'{name}' reads at most {limit} tokens, and these settings need {tokens}. "
             "Lower max_tokens."
         )
-    return model, tokenizer, set(report["missing_keys"])

@@ -19,6 +19,7 @@ from aspectra.graph.vectors import Floats, unit
 from aspectra.nn.network import Network
 from aspectra.training.quantise import quantise
 from aspectra.training.targets import Item
+from aspectra.training.torch_model import TorchRunner
 
 # Limits on `disagreement`: float32 must agree to rounding, and int8 to a few points.
 FLOAT_TOLERANCE = 1e-3
@@ -41,12 +42,7 @@ def export_graphs(
     def verify(tolerance: float, advice: str) -> float:
         exported = replace(reference, runner=OnnxRunner(graphs))
         gaps = disagreement(expected, [_probabilities(exported, item) for item in checked])
-        for head, gap in gaps.items():
-            if not gap <= tolerance:
-                raise ModelError(
-                    f"The export disagrees with torch: the {head} output is off by {gap:.4f}, "
-                    f"and the limit is {tolerance}. No model was written. {advice}"
-                )
+        _check(gaps, tolerance, advice)
         return max(gaps.values())
 
     gap = verify(FLOAT_TOLERANCE, "This encoder cannot be traced to ONNX; choose another.")
@@ -57,6 +53,37 @@ def export_graphs(
             "Set export.int8 = false in the recipe and run the same command: it resumes here.",
         )
     return graphs, gap
+
+
+def export_explainers(
+    parts: Mapping[str, torch.nn.Module], examples: Sequence[Mapping[str, Floats]]
+) -> dict[str, bytes]:
+    """Each part's ONNX, checked against torch on some of the opinions that it learned from."""
+    checked = examples[:: max(1, len(examples) // _CHECKED_PASSAGES)]
+    longest = max(checked, key=lambda example: example["states"].shape[1])
+    graphs = {name: _trace(name, part, longest) for name, part in parts.items()}
+    runners = (OnnxRunner(graphs), TorchRunner(torch.nn.ModuleDict(parts)))
+    outputs = [
+        [
+            {
+                name: np.hstack(runner.run(name, **{k: example[k] for k in SIGNATURES[name][0]}))
+                for name in parts
+            }
+            for example in checked
+        ]
+        for runner in runners
+    ]
+    _check(disagreement(*outputs), FLOAT_TOLERANCE, "Train without the explainers.")
+    return graphs
+
+
+def _check(gaps: Mapping[str, float], tolerance: float, advice: str) -> None:
+    for head, gap in gaps.items():
+        if not gap <= tolerance:
+            raise ModelError(
+                f"The export disagrees with torch: the {head} output is off by {gap:.4f}, "
+                f"and the limit is {tolerance}. No model was written. {advice}"
+            )
 
 
 def disagreement(

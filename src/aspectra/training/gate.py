@@ -26,7 +26,7 @@ _RATE = 1e-3
 _PENALTY = 0.01
 # These two were chosen on SemEval-2014's validation terms, to reject under 5% of the links.
 _RIDGE = 500.0
-_SENSES = GateRule(threshold=-0.15, against_rivals=True)
+_SENSES = GateRule(threshold=-0.2, against_rivals=True)
 
 
 @dataclass(frozen=True)

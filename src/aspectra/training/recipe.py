@@ -46,6 +46,13 @@ class GraphSettings(Settings):
     shuffle: bool = False
 
 
+class ExplainSettings(Settings):
+    enabled: bool = False
+    texts: PositiveInt = 2500
+    deletions: PositiveInt = 10
+    steps: PositiveInt = 600
+
+
 class TrainingSettings(Settings):
     epochs: int = Field(default=8, ge=1)
     batch_size: int = Field(default=16, ge=1)
@@ -86,6 +93,7 @@ class Recipe(Settings):
     terms: TermSettings = TermSettings()
     categories: CategorySettings = CategorySettings()
     graph: GraphSettings = GraphSettings()
+    explain: ExplainSettings = ExplainSettings()
     training: TrainingSettings = TrainingSettings()
     data: DataSettings = DataSettings()
     export: ExportSettings = ExportSettings()
@@ -95,6 +103,8 @@ class Recipe(Settings):
     def _parts_fit(self) -> Self:
         if self.terms.pairs and (self.categories.enabled or not self.terms.enabled):
             raise ValueError("terms.pairs needs terms enabled and categories.enabled = false")
+        if self.graph.shuffle and self.explain.enabled:
+            raise ValueError("shuffled vectors have no explanation; switch graph.shuffle off")
         return self
 
 

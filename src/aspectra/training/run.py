@@ -6,11 +6,12 @@ from typing import Any
 
 from aspectra.analysis.folder import save_model
 from aspectra.analysis.language import learn_language
-from aspectra.analysis.model import Model
+from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.monitor import Monitor
 from aspectra.training.card import write_card
 from aspectra.training.checkpoint import Checkpoint, writing
+from aspectra.training.explainers import fit_explainers
 from aspectra.training.export import export_graphs
 from aspectra.training.gate import FittedGate, fit_gate
 from aspectra.training.loop import for_this_process, make_accelerator, optimise
@@ -19,7 +20,7 @@ from aspectra.training.recipe import Recipe
 from aspectra.training.setup import Setup, set_up
 from aspectra.training.torch_model import torch_model
 from aspectra.training.tuning import tune
-from aspectra.training.validation import overall_score, predict, remembering, validation_sets
+from aspectra.training.validation import overall_score, predict, validation_sets
 
 # The encoder drifts, so the descriptions are read again this often.
 _STEPS_BETWEEN_DESCRIPTIONS = 25
@@ -95,11 +96,17 @@ def _export(
     texts = (example.text for split in setup.splits for example in split.training)
     language = learn_language(recipe.language, texts)
     manifest = reference.manifest.model_copy(update={"language": language})
-    model = remembering(replace(reference, runner=OnnxRunner(graphs), manifest=manifest))
+    runner = OnnxRunner(graphs)
+    model = remembering(replace(reference, runner=runner, manifest=manifest))
     export_score = _score(setup, model)
     sets = list(validation_sets(setup.splits))
     model = tune(model, sets, thresholds=recipe.categories.tune_threshold)
     results = [(held_out, predict(model, held_out).score()) for held_out in sets]
+    if recipe.explain.enabled:
+        explainers, entities = fit_explainers(setup, replace(model, runner=runner), monitor)
+        graphs |= explainers
+        manifest = model.manifest.model_copy(update={"graphs": tuple(graphs)})
+        model = replace(model, manifest=manifest, entities=entities)
     card = write_card(
         setup,
         model,

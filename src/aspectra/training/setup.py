@@ -12,12 +12,13 @@ from aspectra.nn.cooccurrence import count_adjacency
 from aspectra.nn.network import Architecture, Network
 from aspectra.text.passages import Segmenter
 from aspectra.training.batches import pad_ids
-from aspectra.training.encoders import is_adapted, load_encoder
+from aspectra.training.encoders import check_length, is_adapted, load_encoder
 from aspectra.training.knowledge import Knowledge, prepare_knowledge
 from aspectra.training.recipe import Recipe
 from aspectra.training.schemes import SchemeDefinition
 from aspectra.training.splits import Split, split_corpora
 from aspectra.training.targets import Aligner, Item, Mention
+from aspectra.training.warm_start import warm_start
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Setup:
 
     def fingerprint(self, processes: int) -> str:
         """Equal for two runs only if one can carry on from the other's checkpoint."""
-        settings = self.recipe.model_dump_json(exclude={"export", "language"})
+        settings = self.recipe.model_dump_json(exclude={"export", "explain", "language"})
         digest = hashlib.sha256(f"{processes}{settings}".encode())
         if self.knowledge:
             links = [link.row for _, link in self.knowledge.links]
@@ -64,8 +65,13 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
     torch.manual_seed(recipe.training.seed)
     pairs = recipe.terms.pairs
     # A term may be as long as its sentence.
-    transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=recipe.max_tokens * (1 + pairs))
-    tokenizer_json = tokenizer.backend_tokenizer.to_str()
+    tokens = recipe.max_tokens * (1 + pairs)
+    if start := warm_start(recipe.encoder):
+        transformer, tokenizer_json = start.transformer, start.tokenizer_json
+        check_length(recipe.encoder, transformer, tokens)
+    else:
+        transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=tokens)
+        tokenizer_json = tokenizer.backend_tokenizer.to_str()
     segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
     by_name = {scheme.info.name: scheme for split in splits for scheme in split.schemes}
     schemes = [by_name[name] for name in sorted(by_name)]
@@ -101,6 +107,8 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
         entities=knowledge.embedding if knowledge else None,
         adjacency=[_adjacency(items, i, len(scheme.names)) for i, scheme in enumerate(schemes)],
     )
+    if start:
+        start.load_heads(network.parts)
     if recipe.training.freeze_word_embeddings:
         transformer.get_input_embeddings().requires_grad_(False)
     return Setup(
@@ -113,7 +121,7 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
         network=network,
         tokenizer_json=tokenizer_json,
         segmenter=segmenter,
-        pad_id=tokenizer.pad_token_id or 0,
+        pad_id=getattr(transformer.config, "pad_token_id", None) or 0,
     )
 
 

@@ -10,19 +10,18 @@ from aspectra.analysis.entities import Gate
 from aspectra.analysis.manifest import EntityInfo, Manifest
 from aspectra.analysis.model import Model, Scheme
 from aspectra.graph.vectors import Floats
-from aspectra.nn.network import Network
 from aspectra.training.setup import Setup
 
 
 class TorchRunner:
-    def __init__(self, network: Network) -> None:
-        self._network = network.eval()
-        self._device = next(network.parameters()).device
+    def __init__(self, parts: torch.nn.ModuleDict) -> None:
+        self._parts = parts.eval()
+        self._device = next(parts.parameters()).device
 
     def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
         tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
         with torch.no_grad():
-            outputs = self._network.parts[graph](**tensors)
+            outputs = self._parts[graph](**tensors)
         return [_array(each) for each in (outputs if isinstance(outputs, tuple) else [outputs])]
 
 
@@ -50,7 +49,7 @@ def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
         notices = (source["notice"] for source in setup.knowledge.graph.facts.sources)
         info = EntityInfo(gate=gate.rule if gate else None, notices=tuple(filter(None, notices)))
         manifest = manifest.model_copy(update={"entities": info})
-    return Model("torch", manifest, setup.segmenter, TorchRunner(network), schemes, entities)
+    return Model("torch", manifest, setup.segmenter, TorchRunner(network.parts), schemes, entities)
 
 
 def _array(tensor: torch.Tensor) -> Floats:

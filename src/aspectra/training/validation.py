@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from numpy.typing import NDArray
-
-from aspectra.analysis.model import Model, Runner
+from aspectra.analysis.model import Model
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.evaluation.predictions import Evaluation, Predictions
-from aspectra.graph.vectors import Floats
 from aspectra.opinions import Example, Layer
 from aspectra.training.splits import Split
 
@@ -21,27 +17,6 @@ class ValidationSet:
     corpus: str
     scheme: str | None
     examples: list[Example]
-
-
-class _Remembering:
-    """Validation reads each sentence under many settings, but runs each graph on it only once."""
-
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._seen: dict[tuple[object, ...], tuple[object, list[Floats]]] = {}
-
-    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
-        # States and schemes are large, and come back as the same arrays. Holding on to them
-        # keeps their ids from being reused.
-        small = ("ids", "spans", "entities")
-        key = (graph, *(a.tobytes() if n in small else id(a) for n, a in inputs.items()))
-        if key not in self._seen:
-            self._seen[key] = (inputs, self._runner.run(graph, **inputs))
-        return self._seen[key][1]
-
-
-def remembering(model: Model) -> Model:
-    return replace(model, runner=_Remembering(model.runner))
 
 
 def validation_sets(splits: Sequence[Split]) -> Iterator[ValidationSet]:

@@ -1,0 +1,135 @@
+"""An opinion as something to experiment on: what becomes of it when words or edges are gone?"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from aspectra.analysis.heads import mark_spans, sigmoid, softmax
+from aspectra.analysis.merging import Claim
+from aspectra.analysis.model import Model, Scheme
+from aspectra.graph.vectors import Floats
+from aspectra.text.passages import Passage, Word
+
+_JOINERS = frozenset("'\u2019-\u2010\u2011")
+_JOINERS_OF_DIGITS = frozenset(".,/:")
+
+
+class Outcome(NamedTuple):
+    """The probability of the opinion as it was given, and whether the model would still give it."""
+
+    support: float
+    holds: bool
+    polarity: int
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Give it a `remembering` model, so that a sentence's opinions share their encoder passes."""
+
+    model: Model
+    scheme: Scheme | None
+    passage: Passage
+    claim: Claim
+
+    @cached_property
+    def term(self) -> range:
+        """The term's tokens; none for an implied category."""
+        term = self.claim.term
+        return (
+            self.passage.tokens_of(self.passage.words_in(term.start, term.end))
+            if term
+            else range(0)
+        )
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """The whole words that an explanation may name, which the term's own are not."""
+        return [
+            word
+            for word in whole_words(self.passage.words)
+            if word.stop <= self.term.start or word.first >= self.term.stop
+        ]
+
+    def most(self, count: int) -> int:
+        """How many words may be deleted: with over half gone, little of a sentence is left."""
+        return min(count, len(self.words), max(1, len(whole_words(self.passage.words)) // 2))
+
+    @cached_property
+    def states(self) -> Floats:
+        return self._encode(self.passage.ids, self.term)
+
+    @cached_property
+    def focus(self) -> Floats:
+        """(1, n): the term's span, or the category's attention."""
+        if self.term or self.scheme is None or self.claim.category is None:
+            return mark_spans([self.term], self.states)
+        query = self.scheme.queries[self.claim.category.index, : self.states.shape[2]]
+        return softmax(self.states @ query)
+
+    @property
+    def kind(self) -> Floats:
+        """(1, 6), one-hot: the polarity of a term, or of an implied category."""
+        return np.eye(6, dtype=np.float32)[[self.claim.best + 3 * (self.claim.term is None)]]
+
+    @property
+    def row(self) -> int | None:
+        """The row of the term's entity, if it has a link that the gate kept."""
+        return self.claim.term.row if self.claim.term else None
+
+    @cached_property
+    def entity(self) -> Floats:
+        """z (1, 100), which is zero without a link."""
+        table = self.model.entities
+        return table.vectors_of([self.row]) if table else np.zeros((1, 100), dtype=np.float32)
+
+    def without(self, words: Collection[Word] = (), *, entity: Floats | None = None) -> Outcome:
+        """The outcome with some words deleted, or with another vector for the entity."""
+        gone = {token for word in words for token in range(word.first, word.stop)}
+        ids = tuple(token for place, token in enumerate(self.passage.ids) if place not in gone)
+        shift = sum(place < self.term.start for place in gone)
+        term = range(self.term.start - shift, self.term.stop - shift)
+        states, claim, run = self._encode(ids, term), self.claim, self.model.runner.run
+
+        polarity, presence, detected = np.zeros(3, dtype=np.float32), 1.0, True
+        if claim.term_share:
+            z = self.entity if entity is None else entity
+            [logits] = run("polarity", states=states, spans=mark_spans([term], states), entities=z)
+            polarity += claim.term_share * softmax(logits[0])
+        if claim.term_share < 1 and self.scheme and claim.category:
+            scheme, index = self.scheme, claim.category.index
+            found = run(
+                "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
+            )
+            polarity += (1 - claim.term_share) * softmax(found[1][0, index])
+            if claim.term is None:
+                presence = float(sigmoid(found[0][0, index]))
+                detected = presence > scheme.info.threshold
+        best = int(polarity.argmax())
+        return Outcome(
+            presence * float(polarity[claim.best]), detected and best == claim.best, best
+        )
+
+    def _encode(self, ids: tuple[int, ...], term: range) -> Floats:
+        model = self.model
+        return model.encode(model.segmenter.pair(ids, term) if model.manifest.pairs else ids)
+
+
+def whole_words(pieces: Sequence[Word]) -> list[Word]:
+    """Words as a reader sees them: "isn't", "well-made" and "4.5" are one each, and "!" is none."""
+    words: list[Word] = []
+    for place, word in enumerate(pieces):
+        if word.is_symbol:
+            continue
+        between = pieces[place - 1]
+        if words and words[-1].end == between.start and between.end == word.start:
+            last = words[-1]
+            digits = last.text[-1].isdigit() and word.text[0].isdigit()
+            if between.text in _JOINERS or (digits and between.text in _JOINERS_OF_DIGITS):
+                text = last.text + between.text + word.text
+                words[-1] = Word(last.first, word.stop, last.start, word.end, text)
+                continue
+        words.append(word)
+    return words
