@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from aspectra import Analyzer, AspectraError, Entity, Span, analyze_file, train
-from aspectra.graph import services, web
+from aspectra.graph import web
 from aspectra.graph.services import open_service
 
 from helpers import TINY_MODEL, json_lines, write
@@ -127,17 +127,24 @@ def test_no_match_is_no_entity_and_a_passing_failure_is_retried(server, linker, 
 )
 def test_failures_are_bounded_named_and_not_cached(server, monkeypatch, reply, message, tries):
     if isinstance(reply, str):
-        monkeypatch.setattr(web, "TIMEOUT_SECONDS", 0.3)
+        monkeypatch.setattr(web, "TIMEOUT_SECONDS", 0.15)
     server.replies, service = [reply], open_service("wikifier")
-    for text in ("tea", "jam"):
+    for text in ("tea", "jam", "pie", "bun"):
         with pytest.raises(AspectraError, match=message) as caught:
             service.title(Span(text, 0, 3), 0, 3)
         assert KEY not in str(caught.value)
-    assert len(server.seen) == tries
+    assert len(server.seen) == 3 * tries
+    monkeypatch.setattr(web, "TIMEOUT_SECONDS", 20)
     server.replies = [{"annotations": []}]
-    monkeypatch.setattr(services, "REST_SECONDS", 0)
     assert title("wikifier", "tea", "tea") is None
-    assert len(server.seen) == tries + 1
+    assert len(server.seen) == 3 * tries + 1
+
+
+def test_one_refused_text_does_not_fail_the_next(server):
+    server.replies, service = [400, spotlight()], open_service("spotlight")
+    with pytest.raises(AspectraError, match="HTTP 400"):
+        service.title(Span("tea", 0, 3), 0, 3)
+    assert service.title(Span("jam", 0, 3), 0, 3) is None
 
 
 def test_mistakes_in_asking_for_a_service(server, monkeypatch):

@@ -78,9 +78,10 @@ def test_an_encoder_without_a_head_is_refused(tmp_path, tiny_encoder, reviews):
 def test_mistakes_are_named(tmp_path, with_head, reviews):
     for options, message in [
         ({"limit": 5}, "5 distinct reviews"),
+        ({"encoder": "bundled"}, "no masked-word head"),
         ({"epochs": 0}, "epochs"),
         ({"text_column": "reviw"}, "review"),
         ({"output": reviews.parent}, "is not an adapted encoder"),
     ]:
         with pytest.raises(AspectraError, match=message):
-            adapt(reviews, **{"output": tmp_path / "e"} | options, encoder=with_head)
+            adapt(reviews, **{"output": tmp_path / "e", "encoder": with_head} | options)

@@ -15,7 +15,6 @@ from aspectra.analysis.folder import load_model
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.cli.display import highlighted
 from aspectra.graph.vectors import Int8Rows
-from aspectra.text.words import find_phrase
 from aspectra.training import knowledge
 
 from helpers import TINY_MODEL, run, write
@@ -86,15 +85,21 @@ def test_words_are_whole_at_true_offsets_and_never_the_aspect(explainer, pieces)
             assert not opinion.aspect or not opinion.aspect.start <= word.start < opinion.aspect.end
 
 
-def test_the_mode_says_what_deleting_the_words_does(explainer):
+@pytest.mark.parametrize("named", [True, False])
+def test_the_mode_says_what_deleting_the_words_does(explainer, named):
+    def opinions(text, **options):
+        if named:
+            return explainer.classify(text, ["soup"], **options).opinions
+        return explainer.analyze(text, **options).opinions
+
     seen = set()
     for word in ("great", "lovely", "bad", "awful"):
         for text in (f"the soup was {word} today.", f"our soup {f'{word} ' * 7}."):
-            [opinion] = explainer.classify(text, ["soup"], explain=True).opinions
-            for each in sorted(opinion.explanation.words, key=lambda each: -each.start):
-                text = text[: each.start] + text[each.end :]
-            [after] = explainer.classify(text, find_phrase(text, "soup")).opinions
-            changed = after.polarity != opinion.polarity
+            [opinion] = [o for o in opinions(text, explain=True) if o.aspect]
+            for each in opinion.explanation.words:
+                text = text[: each.start] + " " * len(each.text) + text[each.end :]
+            after = [(o.aspect, o.polarity) for o in opinions(text)]
+            changed = (opinion.aspect, opinion.polarity) not in after
             assert opinion.explanation.mode == ("text" if changed else "none")
             seen.add(changed)
     assert seen == {True, False}

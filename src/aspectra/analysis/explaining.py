@@ -47,7 +47,7 @@ def explain_claims(
 
 
 def explain(subject: Subject, text: str, tries: int) -> Explanation:
-    scored, outcome = search_words(subject, tries)
+    scored = search_words(subject, tries)
     words = [ScoredSpan(text[w.start : w.end], w.start, w.end, score) for w, score in scored]
     entities: list[ScoredEntity] = []
     by_graph, table, row = False, subject.model.entities, subject.row
@@ -58,7 +58,7 @@ def explain(subject: Subject, text: str, tries: int) -> Explanation:
             for other, score in table.reasons.related_to(row)
         ]
         by_graph = bool(entities) and not subject.without(entity=table.explained(row)[1]).holds
-    mode = Mode.of(text=not outcome.holds, graph=by_graph)
+    mode = Mode.of(text=not subject.survives([word for word, _ in scored]), graph=by_graph)
     return Explanation(tuple(words), tuple(entities), mode)
 
 
@@ -74,11 +74,11 @@ def guessed_effects(subject: Subject) -> Floats:
     return np.array([by_token[word.first : word.stop].sum() for word in subject.words])
 
 
-def search_words(subject: Subject, tries: int) -> tuple[list[tuple[Word, float]], Outcome]:
-    """The best words with their shares of the effect, and the outcome of deleting them all."""
+def search_words(subject: Subject, tries: int) -> list[tuple[Word, float]]:
+    """The best words with their shares of the effect."""
     before = subject.without()
     if not subject.words:
-        return [], before
+        return []
     guesses = guessed_effects(subject)
     order = np.argsort(-guesses, kind="stable")[:CANDIDATES]
     order = order[: max(1, int((guesses[order] > FAINT * abs(guesses[order[0]])).sum()))]
@@ -104,4 +104,4 @@ def search_words(subject: Subject, tries: int) -> tuple[list[tuple[Word, float]]
     best = min(tried, key=lambda pick: (tried[pick].holds, tried[pick].support))
     weights = {i: max(float(effects[i]), 1e-3) for i in untried[best]}
     ranked = sorted(weights, key=lambda i: -weights[i])
-    return [(words[i], round(weights[i] / sum(weights.values()), 4)) for i in ranked], tried[best]
+    return [(words[i], round(weights[i] / sum(weights.values()), 4)) for i in ranked]

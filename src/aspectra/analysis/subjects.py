@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspectra.analysis.heads import mark_spans, sigmoid, softmax
-from aspectra.analysis.merging import Claim
+from aspectra.analysis.heads import mark_spans, read_passage, sigmoid, softmax
+from aspectra.analysis.merging import Claim, Merger
 from aspectra.analysis.model import Model, Scheme
 from aspectra.graph.vectors import Floats
 from aspectra.text.passages import Passage, Word
@@ -37,12 +37,7 @@ class Subject:
     @cached_property
     def term(self) -> range:
         """The term's tokens; none for an implied category."""
-        term = self.claim.term
-        return (
-            self.passage.tokens_of(self.passage.words_in(term.start, term.end))
-            if term
-            else range(0)
-        )
+        return self._tokens_in(self.passage)
 
     @cached_property
     def words(self) -> list[Word]:
@@ -86,31 +81,52 @@ class Subject:
         return table.vectors_of([self.row]) if table else np.zeros((1, 100), dtype=np.float32)
 
     def without(self, words: Collection[Word] = (), *, entity: Floats | None = None) -> Outcome:
-        """The outcome with some words deleted, or with another vector for the entity."""
-        gone = {token for word in words for token in range(word.first, word.stop)}
-        ids = tuple(token for place, token in enumerate(self.passage.ids) if place not in gone)
-        shift = sum(place < self.term.start for place in gone)
-        term = range(self.term.start - shift, self.term.stop - shift)
-        states, claim, run = self._encode(ids, term), self.claim, self.model.runner.run
+        """The outcome with some words deleted, or with another vector for the entity.
 
+        The term and its link are taken as given.
+        """
+        claim, run, passage = self.claim, self.model.runner.run, self.passage.without(words)
+        term = self._tokens_in(passage)
+        states = self._encode(passage.ids, term)
         polarity, presence, detected = np.zeros(3, dtype=np.float32), 1.0, True
-        if claim.term_share:
-            z = self.entity if entity is None else entity
-            [logits] = run("polarity", states=states, spans=mark_spans([term], states), entities=z)
-            polarity += claim.term_share * softmax(logits[0])
-        if claim.term_share < 1 and self.scheme and claim.category:
+        share = claim.term_share
+        if share < 1 and self.scheme and claim.category:
             scheme, index = self.scheme, claim.category.index
             found = run(
                 "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
             )
-            polarity += (1 - claim.term_share) * softmax(found[1][0, index])
+            chance = float(sigmoid(found[0][0, index]))
             if claim.term is None:
-                presence = float(sigmoid(found[0][0, index]))
-                detected = presence > scheme.info.threshold
+                presence, detected = chance, chance > scheme.info.threshold
+            elif chance <= scheme.info.threshold:
+                share = 1  # a category that is not detected has no say about its term
+            polarity += (1 - share) * softmax(found[1][0, index])
+        if share:
+            z = self.entity if entity is None else entity
+            [logits] = run("polarity", states=states, spans=mark_spans([term], states), entities=z)
+            polarity += share * softmax(logits[0])
         best = int(polarity.argmax())
         return Outcome(
             presence * float(polarity[claim.best]), detected and best == claim.best, best
         )
+
+    def survives(self, words: Collection[Word]) -> bool:
+        """Whether a whole new reading, with terms found and linked afresh, has this opinion."""
+        claim, passage = self.claim, self.passage.without(words)
+        if not passage.words:
+            return False
+        merger, span = Merger(self.scheme, self.model.manifest.decoding), claim.key[0]
+        named = [span] if span and claim.kind == "named" else None
+        reading = read_passage(self.model, self.scheme, passage, named)
+        again = merger.named(reading) if named else merger.claims(reading)
+        alike = [each for each in again if each.best == claim.best]
+        if claim.term:
+            return any(each.key[0] == span for each in alike)
+        return claim.key[1] in [each.category.index for each in alike if each.category]
+
+    def _tokens_in(self, passage: Passage) -> range:
+        term = self.claim.term
+        return passage.tokens_of(passage.words_in(term.start, term.end)) if term else range(0)
 
     def _encode(self, ids: tuple[int, ...], term: range) -> Floats:
         model = self.model

@@ -16,8 +16,9 @@ from aspectra.graph.web import post_form
 from aspectra.opinions import Span
 
 LinkerName = Literal["offline", "wikifier", "spotlight"]
-# After a failure, texts fail at once for this long, so that a dead service does not cost each of
-# them its own retries.
+# After this many failures in a row, texts fail at once for a while, so that a dead service does not
+# cost each of them its own retries. One failure may be the text's fault.
+_FAILURES_BEFORE_REST = 3
 REST_SECONDS = 60.0
 
 
@@ -45,6 +46,7 @@ class Service:
         self.name = name
         self._address, self._form, self._secrets, self._parse = address, form, secrets, parse
         self._failure = ("", 0.0)
+        self._in_a_row = 0
 
     def title(self, sentence: Span, start: int, end: int) -> str | None:
         """The page for the annotation that is the span, or else the longest one inside it."""
@@ -72,12 +74,15 @@ class Service:
         if time.monotonic() >= until:
             try:
                 reply = post_form(self._address, {**self._form, **self._secrets, "text": text})
-                return list(self._parse(reply, text))
+                found, self._in_a_row = list(self._parse(reply, text)), 0
+                return found
             except ServiceError as error:
                 cause = str(error)
             except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError):
                 cause = "its answer does not have the documented form"
-            self._failure = (cause, time.monotonic() + REST_SECONDS)
+            self._in_a_row += 1
+            if self._in_a_row >= _FAILURES_BEFORE_REST:
+                self._failure = (cause, time.monotonic() + REST_SECONDS)
         raise ServiceError(
             f"Linking with {self.name} failed: {cause}. Check its address"
             f"{' and key' * bool(self._secrets)}, or use the offline linker. "

@@ -1,8 +1,9 @@
 """Turn a text into passages: the sentences, or windows of them, that the encoder reads."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -51,6 +52,18 @@ class Passage:
 
     def tokens_of(self, words: range) -> range:
         return range(self.words[words[0]].first, self.words[words[-1]].stop)
+
+    def without(self, words: Iterable[Word]) -> "Passage":
+        """The passage less some words' tokens. The others keep their offsets."""
+        gone = sorted({token for word in words for token in range(word.first, word.stop)})
+        if not gone:
+            return self
+        ids = tuple(token for place, token in enumerate(self.ids) if place not in gone)
+        left = [
+            (word, bisect_left(gone, word.first)) for word in self.words if word.first not in gone
+        ]
+        moved = (w._replace(first=w.first - shift, stop=w.stop - shift) for w, shift in left)
+        return replace(self, ids=ids, words=tuple(moved))
 
 
 class _Token(NamedTuple):

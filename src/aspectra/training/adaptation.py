@@ -25,7 +25,7 @@ from aspectra.text.passages import Segmenter
 from aspectra.text.words import sentence_key
 from aspectra.training.batches import draw_epoch, pad_ids
 from aspectra.training.checkpoint import Checkpoint, writing
-from aspectra.training.encoders import ADAPTATION_RECORD, load_encoder
+from aspectra.training.encoders import ADAPTATION_RECORD, load_encoder, model_folder
 from aspectra.training.loop import for_this_process, make_accelerator, optimise
 from aspectra.training.recipe import TrainingSettings
 from aspectra.training.targets import Item
@@ -91,17 +91,25 @@ def run_adaptation(
     monitor = for_this_process(monitor, accelerator)
     training, held_out = _split(texts)
     torch.manual_seed(settings.seed)
-    model, tokenizer, missing = load_encoder(
-        encoder, tokens=_MAX_TOKENS, kind=transformers.AutoModelForMaskedLM
+    headless = InputError(
+        f"'{encoder}' ships no masked-word head, so it cannot be adapted. Choose an encoder "
+        "that has one, such as distilbert/distilbert-base-uncased."
     )
+    if model_folder(encoder):
+        raise headless
+    kind = transformers.AutoModelForMaskedLM
+    model, tokenizer, missing = load_encoder(encoder, tokens=_MAX_TOKENS, kind=kind)
     if missing or tokenizer.mask_token_id is None:
-        raise InputError(
-            f"'{encoder}' ships no masked-word head, so it cannot be adapted. Choose an encoder "
-            "that has one, such as distilbert/distilbert-base-uncased."
-        )
+        raise headless
     objective = MaskedWords(model=model, tokenizer=tokenizer).to(accelerator.device)
     segmenter = Segmenter(tokenizer.backend_tokenizer.to_str(), max_tokens=_MAX_TOKENS)
     items, checks = (_items(part, segmenter) for part in (training, held_out))
+    special = set(tokenizer.all_special_ids)
+    if not all(any(set(item.ids) - special for item in part) for part in (items, checks)):
+        raise InputError(
+            f"'{encoder}' knows too few of these reviews' words. Choose an encoder for their "
+            "language."
+        )
 
     @torch.no_grad()
     def held_out_loss() -> float:

@@ -150,10 +150,16 @@ def embed_clusters(count: int, weighted: Sequence[tuple[int, int, float]]) -> Te
 
 def _pretrain(parameters: list[nn.Parameter], loss: Callable[[], Tensor]) -> None:
     optimizer = torch.optim.Adam(parameters, lr=_PRETRAINING_RATE)
-    for _ in range(_PRETRAINING_STEPS):
-        loss().backward()
-        optimizer.step()
-        optimizer.zero_grad()
+    # Threads add gradients in any order, but every process and resumed run needs equal vectors.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        for _ in range(_PRETRAINING_STEPS):
+            loss().backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _shuffled(count: int, members: Tensor) -> Tensor:

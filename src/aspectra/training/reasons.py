@@ -18,7 +18,7 @@ _ENTITIES_AT_ONCE = 256
 
 @torch.no_grad()
 def tabulate(explainer: PgExplainer, embedding: EntityEmbedding, uses: Counter[int]) -> Reasons:
-    """`uses` counts each entity's training mentions; of two with one score, the more used is first."""
+    """`uses` counts each entity's training mentions, which break ties."""
     count = len(embedding.features)
     related, scores = np.full((count, BUDGET), -1, np.int32), np.zeros((count, BUDGET), np.float16)
     alone, removed = torch.zeros(2, count, WIDTH)

@@ -1,5 +1,6 @@
 """One training run, from a recipe to a model folder."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,9 @@ _STEPS_BETWEEN_DESCRIPTIONS = 25
 def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool) -> None:
     accelerator = make_accelerator(recipe.training)
     monitor = for_this_process(monitor, accelerator)
-    setup = set_up(recipe, monitor)
+    # The other processes then find a web linker's answers in the cache.
+    with nullcontext() if recipe.graph.linker == "offline" else accelerator.main_process_first():
+        setup = set_up(recipe, monitor)
     checkpoint = Checkpoint.beside(folder, setup.fingerprint(accelerator.num_processes))
     setup.network.to(accelerator.device)
     first_gate = _gate_training_links(setup, monitor)

@@ -1,7 +1,6 @@
 """Read a model folder's weights back into torch, so that training can carry on from them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from aspectra.analysis.folder import BUNDLED, MANIFEST, TOKENIZER, load_model
+from aspectra.analysis.folder import TOKENIZER, load_model
 from aspectra.errors import ModelError
+from aspectra.training.encoders import model_folder
 
 # The heads that mean the same in any run. The probe and the explainers are always fitted anew.
 _CARRIED = ("tagger", "polarity", "match", "categories", "describer")
@@ -34,10 +34,7 @@ class WarmStart:
 
 def warm_start(encoder: str) -> WarmStart | None:
     """None unless `encoder` is "bundled" or a model folder."""
-    folder = Path(encoder).expanduser()
-    if encoder == "bundled" and not folder.is_dir():
-        folder = BUNDLED
-    if not (folder / MANIFEST).is_file():
+    if (folder := model_folder(encoder)) is None:
         return None
     manifest = load_model(folder).manifest
     settings: Any = manifest.architecture["encoder"]
