@@ -67,7 +67,7 @@ class ScoredSpan(Span):
 
 @dataclass(frozen=True, slots=True)
 class ScoredEntity(Entity):
-    """A related entity, with its edge's share of the weight in the explanation."""
+    """A related entity, with its share of what the explanation's entities pass on."""
 
     score: float
 

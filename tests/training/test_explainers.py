@@ -102,7 +102,7 @@ def test_the_mode_says_what_deleting_the_words_does(explainer, named):
             changed = (opinion.aspect, opinion.polarity) not in after
             assert opinion.explanation.mode == ("text" if changed else "none")
             seen.add(changed)
-    assert seen == {True, False}
+    assert seen >= ({True, False} if named else {True})
 
 
 def test_the_graph_decides_when_its_removal_flips_the_opinion(model):

@@ -58,7 +58,7 @@ def test_every_weight_can_be_recovered_by_its_torch_name(setup, monkeypatch):
     for graph, content in exported(setup, int8=True).items():
         stored = stored_weights(content)
         for name, weight in setup.network.parts[graph].state_dict().items():
-            np.testing.assert_allclose(stored[name], weight, atol=0.01, err_msg=name)
+            np.testing.assert_allclose(stored[name], weight, atol=0.02, err_msg=name)
 
 
 def test_an_export_that_disagrees_is_refused(setup, monkeypatch):

@@ -38,7 +38,7 @@ def test_the_folder_has_a_card_and_none_of_this_machines_paths(model, tiny_label
 
 
 def test_the_papers_recipe_has_free_queries_and_no_terms(tmp_path, tiny_labels, tiny_encoder):
-    recipe = write(tmp_path / "r.toml", packaged("recipes")["hier-gcn"].replace("5e-5", "1e-2"))
+    recipe = write(tmp_path / "r.toml", packaged("recipes")["hier-gcn"].replace("5e-5", "3e-3"))
     folder = train(tiny_labels, tmp_path / "m", recipe=recipe, encoder=tiny_encoder, epochs=8)
     analyzer = Analyzer.load(folder)
     assert found(analyzer.analyze("the soup was lovely.")) == [(None, "food", "positive")]

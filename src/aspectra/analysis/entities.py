@@ -44,7 +44,7 @@ class Gate:
 class Reasons:
     """Each entity's explanation subgraph.
 
-    `related` (N, 5) are the rows of its nodes, then -1, and `scores` their edges' shares.
+    `related` (N, 5) are the rows of its nodes, then -1, and `scores` their shares.
     `alone` and `removed` (N, 50) are z_s with only that subgraph, and without it.
     """
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aspectra.cli.console import ConsoleMonitor, say
+from aspectra.cli.console import ConsoleMonitor, resumable
 
 
 def adapt(
@@ -29,7 +29,7 @@ def adapt(
     """Teach an encoder your reviews' language, for `train --encoder`. The same command resumes."""
     from aspectra.training import api
 
-    try:
+    with resumable():
         api.adapt(
             reviews,
             output,
@@ -40,6 +40,3 @@ def adapt(
             seed=seed,
             monitor=ConsoleMonitor(),
         )
-    except KeyboardInterrupt:
-        say("Interrupted. Run the same command to resume from the last checkpoint.")
-        raise typer.Exit(130) from None

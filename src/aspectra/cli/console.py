@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.text import Text
@@ -24,6 +25,16 @@ def shown(text: str, style: str = "") -> Text:
 
 def say(message: str, *, style: str = "") -> None:
     _errors.print(shown(message, style), soft_wrap=True)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """For a run with checkpoints: Ctrl-C says how to carry on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to resume from the last checkpoint.")
+        raise typer.Exit(130) from None
 
 
 class ConsoleMonitor(Monitor):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aspectra.cli.console import ConsoleMonitor, say
+from aspectra.cli.console import ConsoleMonitor, resumable
 from aspectra.cli.options import LinkerOption
 
 
@@ -38,7 +38,7 @@ def train(
     """Train a model and export it. After an interruption, the same command resumes."""
     from aspectra.training import api
 
-    try:
+    with resumable():
         api.train(
             labels or (),
             output,
@@ -52,6 +52,3 @@ def train(
             keep_checkpoint=keep_checkpoint,
             monitor=ConsoleMonitor(),
         )
-    except KeyboardInterrupt:
-        say("Interrupted. Run the same command to resume from the last checkpoint.")
-        raise typer.Exit(130) from None

@@ -22,6 +22,7 @@ def tabulate(explainer: PgExplainer, embedding: EntityEmbedding, uses: Counter[i
     count = len(embedding.features)
     related, scores = np.full((count, BUDGET), -1, np.int32), np.zeros((count, BUDGET), np.float16)
     alone, removed = torch.zeros(2, count, WIDTH)
+    degrees = embedding.edges.target.bincount().tolist()
     for rows in embedding.edges.target.unique().split(_ENTITIES_AT_ONCE):
         trees = unroll(embedding.edges, rows)
         chosen = explanation_edges(trees, explainer.weights(trees))
@@ -30,8 +31,9 @@ def tabulate(explainer: PgExplainer, embedding: EntityEmbedding, uses: Counter[i
         removed[rows] = masked_vectors(embedding, trees, left)[:, WIDTH:]
         for root, row in enumerate(rows.tolist()):
             best: dict[int, float] = {}
-            for (node, _), score in chosen[root].items():
-                best.setdefault(node, score)
+            for (node, near), weight in chosen[root].items():
+                # A second hop is one of the many messages that its neighbour averages.
+                best.setdefault(node, weight if near == row else weight / degrees[near])
             ranked = sorted(sorted(best, key=uses.__getitem__), key=best.__getitem__)[::-1]
             related[row, : len(ranked)] = ranked
             scores[row, : len(ranked)] = [best[node] / sum(best.values()) for node in ranked]
