@@ -108,7 +108,7 @@ class Swapper:
 
 def gate(graph: str, work: Path, methods: list[str]) -> None:
     for method in methods or ("senses", "triplets"):
-        for labels in (LAPTOPS, RESTAURANTS):
+        for labels in (LAPTOPS, RESTAURANTS) if method == "senses" else [LAPTOPS]:
             with Swapper(0):
                 changes = {"graph.folder": graph, "graph.gate": method}
                 model = trained(work / f"gate-{labels}-{method}", "ar-bert-idd", labels, changes)
@@ -138,7 +138,11 @@ def cost(graph: str, work: Path, variants: list[str]) -> None:
             )
             right = [flag for _, flag in answers(model, split.validation)]
             key = {"experiment": "cost", "variant": name, "seed": seed}
-            record("entities", key, {"accuracy": percent(right), "terms": len(right)})
+            figures = {"accuracy": percent(right), "terms": len(right)}
+            if name == "graph":
+                with patch.object(Lexicon, "choose", lambda *given: None):
+                    figures["unlinked"] = percent([x for _, x in answers(model, split.validation)])
+            record("entities", key, figures)
 
 
 def tables() -> None:

@@ -21,7 +21,7 @@ BETA = 0.3
 NEAREST = 16
 REGULARISER_WEIGHT = 0.1
 _HIDDEN = 100
-# The term's own tokens start with most of the bearing.
+# The tokens that the classifier reads start with most of the bearing.
 _HEAD_START = 6
 _SOFTNESS = 0.05
 
@@ -53,10 +53,11 @@ class ConceptExplainer(nn.Module):
         mask: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Token scores (k, n), polarity logits through the concepts, and S_t and S_g as logits."""
+        read = self.head.reads(spans)
         learned = self.bearing(functional.gelu(self.focus(states, spans)))
-        bearing = torch.sigmoid(learned + _HEAD_START * (2 * spans[..., None] - 1))
+        bearing = torch.sigmoid(learned + _HEAD_START * (2 * read[..., None] - 1))
         products = bearing * ((states - self.focus.centre) @ self._units().T)
-        v = concept_shares(products, self._cosines(states), words)
+        v = concept_shares(products, self._cosines(states), torch.maximum(words, read))
         seen = torch.cat([self.head.read(states, spans, entities, mask), entities], dim=-1)
         significance = torch.cat([predictor(seen) for predictor in self.predictors], dim=-1)
         return products.amax(dim=-1), self.head.decide(self.decoder(v), entities), significance

@@ -53,6 +53,10 @@ class PolarityHead(nn.Module):
             h = h + self.answer((scores.softmax(dim=-1) @ states)[:, 0])
         return h
 
+    def reads(self, spans: Tensor) -> Tensor:
+        """Marks (k, n) on the tokens that h is made from."""
+        return (torch.ones_like(spans).cumsum(dim=1) == 1).float() if self.pooler else spans
+
     def decide(self, h: Tensor, entities: Tensor | None) -> Tensor:
         """M_o of section 3.5."""
         logits: Tensor = self.classify(self.dropout(h))

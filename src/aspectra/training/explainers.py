@@ -50,13 +50,13 @@ def fit_explainers(
         )
     monitor.note(f"Fitting the explainers to {len(cases):,} of the model's opinions.")
     steps = setup.recipe.explain.steps
-    centre = _tokens(cases, "words").mean(dim=0)
+    centre = _tokens(cases, "words", torch.clone).mean(dim=0)
     parts: dict[str, nn.Module] = {"ranker": fit_ranker(cases, centre, 2 * steps)}
     table = model.entities
     if terms := [case for case in cases if case.subject.claim.term]:
         head = copy.deepcopy(setup.network.parts["polarity"]).requires_grad_(False)
         assert isinstance(head, PolarityHead)
-        sample = _tokens(terms, "spans") - centre
+        sample = _tokens(terms, "spans", head.reads) - centre
         text = ConceptExplainer(head=head, centre=centre, concepts=starting_concepts(sample))
         embedding = setup.knowledge.embedding.requires_grad_(False) if setup.knowledge else None
         table = _Paper(text.eval(), embedding, model, terms).fit(steps, monitor)
@@ -64,8 +64,10 @@ def fit_explainers(
     return export_explainers(parts, [case.inputs for case in cases]), table
 
 
-def _tokens(cases: Sequence[Case], marks: str) -> Tensor:
-    return torch.cat([torch.from_numpy(c.inputs["states"][c.inputs[marks] > 0]) for c in cases])
+def _tokens(cases: Sequence[Case], name: str, marks: Callable[[Tensor], Tensor]) -> Tensor:
+    """The states of the tokens that `marks` picks, given each case's input of that name."""
+    inputs = (stack([case], "states", name) for case in cases)
+    return torch.cat([states[marks(given) > 0] for states, given in inputs])
 
 
 def fit_ranker(cases: Sequence[Case], centre: Tensor, steps: int) -> Ranker:

@@ -1,0 +1,120 @@
+"""Train two models with explainers, and measure their explanations and their entity table.
+
+    python benchmarks/explanations.py train GRAPH WORK REVIEWS...
+    python benchmarks/explanations.py faithfulness WORK
+    python benchmarks/explanations.py table WORK
+    python benchmarks/explanations.py speed WORK
+
+GRAPH is a WordNet graph folder, and REVIEWS are the files that prune its table. Results go to
+benchmarks/results/explanations.jsonl. Run `speed` on an idle machine.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from entities import LAPTOPS, RESTAURANTS, answers, percent
+from runs import record, trained
+
+from aspectra import evaluate
+from aspectra.analysis.concepts import read_concepts
+from aspectra.analysis.folder import load_model
+from aspectra.analysis.heads import read_passage
+from aspectra.analysis.merging import Merger
+from aspectra.analysis.model import Model, remembering
+from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.analysis.subjects import Subject
+from aspectra.cli.console import ConsoleMonitor
+from aspectra.corpora.benchmarks import load_corpus
+from aspectra.evaluation.faithfulness import leave_one_out
+from aspectra.training.recipe import load_recipe
+from aspectra.training.run import run
+
+SINGLE_PASS, PAIRS = "explained", "explained-pairs"
+
+
+def train(graph: str, work: Path, reviews: list[str]) -> None:
+    if not (work / SINGLE_PASS).exists():
+        changes = {"graph.folder": graph, "graph.reviews": reviews}
+        recipe = load_recipe(Path(__file__).with_name("explained.toml"), changes)
+        work.mkdir(parents=True, exist_ok=True)
+        run(recipe, work / SINGLE_PASS, ConsoleMonitor(), keep_checkpoint=True)
+    trained(work / PAIRS, "ar-bert", LAPTOPS, {"graph.folder": graph, "explain.enabled": True})
+
+
+def faithfulness(work: Path) -> None:
+    for model, labels in [(SINGLE_PASS, LAPTOPS), (SINGLE_PASS, RESTAURANTS), (PAIRS, LAPTOPS)]:
+        found = evaluate(labels, model=work / model, explain=True, monitor=ConsoleMonitor())
+        key = {"experiment": "faithfulness", "model": model, "labels": labels}
+        record("explanations", key, asdict(found.explanations))
+
+
+def table(work: Path) -> None:
+    folder = work / SINGLE_PASS
+    figures = {
+        "entities": len(load_model(folder).entities.lexicon.ids),
+        "table_mb": round((folder / "entities.npz").stat().st_size / 1e6, 1),
+        "folder_mb": round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6, 1),
+    }
+    for labels in (LAPTOPS, RESTAURANTS):
+        found = answers(folder, load_corpus(labels, split="test").examples)
+        figures[f"linked {labels}"] = percent([o.entity is not None for o, _ in found])
+    record("explanations", {"experiment": "table"}, figures)
+
+
+def with_baseline(model: Model, scheme: str, rank: Callable[[Subject], object], text: str) -> None:
+    """Analyse a text, and rank the words for each of its terms."""
+    model, merger = remembering(model), Merger(None, model.manifest.decoding)
+    for passage in model.segmenter.passages(text):
+        for claim in merger.claims(read_passage(model, model.schemes[scheme], passage)):
+            if claim.term:
+                rank(Subject(model, model.schemes[scheme], passage, claim))
+
+
+def analyse(pipeline: Pipeline, text: str) -> None:
+    list(pipeline.analyses([Request(text)]))
+
+
+def speed(work: Path) -> None:
+    """One thread, on every other test sentence. The ways take turns, so drift hits them alike."""
+    model = load_model(work / SINGLE_PASS)
+    for labels, scheme in [(LAPTOPS, "laptops"), (RESTAURANTS, "restaurants")]:
+        plain = Pipeline(model, model.schemes[scheme], 1)
+        ways = {
+            "plain": partial(analyse, plain),
+            "no entities": partial(analyse, replace(plain, model=replace(model, entities=None))),
+            "explained": partial(analyse, replace(plain, explain=True)),
+            "concepts": partial(with_baseline, model, scheme, read_concepts),
+            "leave one out": partial(with_baseline, model, scheme, leave_one_out),
+        }
+        seconds, order = dict.fromkeys(ways, 0.0), list(ways)
+        for example in load_corpus(labels, split="test").examples[::2]:
+            order = [*order[1:], order[0]]
+            for way in order:
+                started = time.perf_counter()
+                ways[way](example.text)
+                seconds[way] += time.perf_counter() - started
+        figures = {way: round(total, 2) for way, total in seconds.items()}
+        record("explanations", {"experiment": "speed", "labels": labels}, figures)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    commands = parser.add_subparsers(required=True)
+    for step in (train, faithfulness, table, speed):
+        command = commands.add_parser(step.__name__)
+        command.set_defaults(step=step)
+        if step is train:
+            command.add_argument("graph")
+        command.add_argument("work", type=Path)
+        if step is train:
+            command.add_argument("reviews", nargs="+")
+    options = vars(parser.parse_args())
+    options.pop("step")(**options)
+
+
+if __name__ == "__main__":
+    main()
