@@ -16,6 +16,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from entities import LAPTOPS, RESTAURANTS, answers, percent
 from runs import record, trained
 
@@ -74,6 +75,18 @@ def with_baseline(model: Model, scheme: str, rank: Callable[[Subject], object], 
                 rank(Subject(model, model.schemes[scheme], passage, claim))
 
 
+class NoEntities:
+    """A table that does no work, for a polarity head that needs its vectors all the same."""
+
+    gate = None
+
+    def link(self, *place: object) -> None:
+        return None
+
+    def vectors_of(self, rows: list[None]) -> np.ndarray:
+        return np.zeros((len(rows), 100), dtype=np.float32)
+
+
 def analyse(pipeline: Pipeline, text: str) -> None:
     list(pipeline.analyses([Request(text)]))
 
@@ -85,7 +98,9 @@ def speed(work: Path) -> None:
         plain = Pipeline(model, model.schemes[scheme], 1)
         ways = {
             "plain": partial(analyse, plain),
-            "no entities": partial(analyse, replace(plain, model=replace(model, entities=None))),
+            "no entities": partial(
+                analyse, replace(plain, model=replace(model, entities=NoEntities()))
+            ),
             "explained": partial(analyse, replace(plain, explain=True)),
             "concepts": partial(with_baseline, model, scheme, read_concepts),
             "leave one out": partial(with_baseline, model, scheme, leave_one_out),
