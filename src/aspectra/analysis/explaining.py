@@ -19,14 +19,14 @@ from aspectra.opinions import Explanation, Mode, ScoredEntity, ScoredSpan
 from aspectra.text.passages import Passage, Word
 
 WORDS = 3
-CANDIDATES = 8
+_CANDIDATES = 8
 # Encoder passes for one opinion, and for all of a sentence's, though each gets at least one.
-TRIES = 4
-SENTENCE_TRIES = 6
+_TRIES = 4
+_SENTENCE_TRIES = 6
 # A word that is guessed to do less than this share of what the best one does is left out.
-FAINT = 0.04
+_FAINT = 0.04
 # A guess's error is about this much, and as large again as the guess.
-DOUBT = 0.15
+_DOUBT = 0.15
 _NOISE = 0.05
 
 
@@ -39,7 +39,7 @@ def explain_claims(
 ) -> dict[ClaimKey, Explanation]:
     """Claims that differ only in a category which does not decide their polarity share one."""
     distinct = {claim.key: claim for claim in claims}
-    tries = min(TRIES, max(1, SENTENCE_TRIES // max(len(distinct), 1)))
+    tries = min(_TRIES, max(1, _SENTENCE_TRIES // max(len(distinct), 1)))
     return {
         key: explain(Subject(model, scheme, passage, claim), text, tries)
         for key, claim in distinct.items()
@@ -80,13 +80,13 @@ def search_words(subject: Subject, tries: int) -> list[tuple[Word, float]]:
     if not subject.words:
         return []
     guesses = guessed_effects(subject)
-    order = np.argsort(-guesses, kind="stable")[:CANDIDATES]
-    order = order[: max(1, int((guesses[order] > FAINT * abs(guesses[order[0]])).sum()))]
+    order = np.argsort(-guesses, kind="stable")[:_CANDIDATES]
+    order = order[: max(1, int((guesses[order] > _FAINT * abs(guesses[order[0]])).sum()))]
     words, effects = [subject.words[i] for i in order], guesses[order].astype(float)
     sizes = range(subject.most(WORDS), 0, -1)
     untried = [chosen for size in sizes for chosen in combinations(range(len(words)), size)]
     members = np.array([[i in chosen for i in range(len(words))] for chosen in untried], float)
-    covariance = np.diag((DOUBT + np.abs(effects)) ** 2)
+    covariance = np.diag((_DOUBT + np.abs(effects)) ** 2)
 
     tried: dict[int, Outcome] = {}
     while len(tried) < min(tries, len(untried)) and all(each.holds for each in tried.values()):

@@ -54,7 +54,7 @@ def _explained(opinion: Opinion, found: Explanation) -> Text:
     subject = opinion.aspect.text if opinion.aspect else opinion.category
     words = ", ".join(f"{word.text} ({word.score:.2f})" for word in found.words) or "none"
     lines = [
-        shown(f"{subject}, {opinion.polarity}: ", "bold") + highlighted(opinion),
+        Text.assemble(shown(f"{subject}, {opinion.polarity}: ", "bold"), highlighted(opinion)),
         shown(f"  Words: {words}. {_MODES[found.mode]}", "dim"),
     ]
     if found.entities and opinion.entity:

@@ -16,9 +16,9 @@ from aspectra.graph.names import forms, name_key, phrases
 from aspectra.graph.vectors import Floats
 
 # On the scale of a log relatedness. They were chosen on SemEval-2014's training terms.
-RANK_COST = 0.05
-HEAD_BONUS = 0.7
-CUE_BONUS = 0.7
+_RANK_COST = 0.05
+_HEAD_BONUS = 0.7
+_CUE_BONUS = 0.7
 # At full weight, a name that one domain uses most would overrule the rest of its sentence.
 _NAME_WEIGHT = 0.5
 
@@ -53,7 +53,7 @@ class Lexicon:
         words = stems(sentence)
         others = set(words).difference(own)
         for row in rows:
-            found[row] += CUE_BONUS * len(others.intersection(self.cues[row].split()))
+            found[row] += _CUE_BONUS * len(others.intersection(self.cues[row].split()))
         # P(sense) is the sum over the domains of P(domain | words) P(sense | domain).
         known = [word for word in words if word in self._word_rows]
         weights = [_NAME_WEIGHT if word in own[-1:] else 1.0 for word in known]
@@ -84,7 +84,7 @@ def candidates(senses: Senses, term: Sequence[str]) -> dict[int, float]:
             nouns, verbs = forms(phrase.key)
             for key in nouns if any(noun in senses for noun in nouns) else verbs:
                 for rank, row in enumerate(senses.get(key, ())):
-                    start = HEAD_BONUS * phrase.is_head - RANK_COST * math.log1p(rank)
+                    start = _HEAD_BONUS * phrase.is_head - _RANK_COST * math.log1p(rank)
                     found[row] = max(start, found.get(row, start))
         if found:
             return found
