@@ -43,7 +43,7 @@ def test_blank_failed_and_duplicate_texts_keep_their_lines_and_are_counted(tmp_p
 
 
 def test_an_unforeseen_failure_costs_one_record(tmp_path, monkeypatch):
-    def read_passage(model, scheme, passage, real=pipeline.read_passage):
+    def read_passage(model, scheme, passage, named, real=pipeline.read_passage):
         return 1 / 0 if "staff" in passage.sentence.text else real(model, scheme, passage)
 
     monkeypatch.setattr(pipeline, "read_passage", read_passage)
