@@ -5,7 +5,7 @@ import pytest
 
 from aspectra import Analyzer, AspectraError
 
-from helpers import TINY_MODEL
+from helpers import FIXTURES, TINY_MODEL
 
 
 @pytest.fixture
@@ -60,3 +60,11 @@ def test_a_wrong_manifest(folder, changes, message):
     edit_manifest(folder, **changes)
     with pytest.raises(AspectraError, match=message):
         Analyzer.load(folder)
+
+
+def test_a_folder_of_format_1_with_entities_and_explainers_still_works():
+    analyzer = Analyzer.load(FIXTURES / "model-format-1-explained")
+    [opinion] = analyzer.analyze("the soup was lovely.", explain=True).opinions
+    found = opinion.explanation
+    assert (opinion.entity.id, opinion.polarity) == ("broth", "positive")
+    assert (found.words[0].text, found.entities[0].id, found.mode) == ("lovely", "pizza", "text")
