@@ -6,7 +6,6 @@ Words are deleted from the text itself, which is then classified afresh, as a us
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -15,6 +14,7 @@ from aspectra.analysis.explaining import WORDS, drop, explain_claims
 from aspectra.analysis.heads import read_passage
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, remembering
+from aspectra.analysis.parallel import in_parallel
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.analysis.subjects import Subject
 from aspectra.evaluation.protocols import given_terms
@@ -64,14 +64,12 @@ def measure_faithfulness(
 ) -> Faithfulness | None:
     """None if no example gives a term."""
     given = [example for example in examples if given_terms(example)]
-    trials: list[_Trial] = []
-    with (
-        monitor.task("Deleting words", total=len(given), unit="texts") as advance,
-        ThreadPoolExecutor(threads) as pool,
-    ):
-        for each in pool.map(lambda example: list(_trials(remembering(model), example)), given):
-            trials += each
-            advance(1)
+
+    def trials_of(example: Example) -> list[_Trial]:
+        return list(_trials(remembering(model), example))
+
+    by_text = in_parallel(trials_of, given, threads, "Deleting words", monitor)
+    trials = [trial for each in by_text for trial in each]
     if not trials:
         return None
     polar = [trial for trial in trials if trial.polarity != Polarity.NEUTRAL]

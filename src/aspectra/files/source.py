@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
@@ -18,6 +18,10 @@ from aspectra.errors import InputError
 from aspectra.files.encoding import STRAY_BYTES, detect_encoding
 
 StrPath = str | PathLike[str]
+
+
+def one_or_many(paths: StrPath | Sequence[StrPath]) -> Sequence[StrPath]:
+    return [paths] if isinstance(paths, str | PathLike) else paths
 
 
 class Source:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aspectra.errors import InputError, OutputError, require_extra
-from aspectra.files.source import StrPath
+from aspectra.files.source import StrPath, one_or_many
 from aspectra.graph.clustering import NO_CLUSTER, Clustering, Ends, cluster
 from aspectra.graph.folder import MANIFEST, TABLES, GraphFacts, connect, write_manifest
 from aspectra.graph.numbering import number_entities
@@ -63,7 +63,7 @@ def build_graph(
     require_extra("graph", "Building a graph", "duckdb", "networkit")
     import duckdb
 
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    listed = one_or_many(sources)
     paths = expand([Path(each).expanduser() for each in listed])
     folder, workers = Path(output).expanduser(), worker_count(threads)
     try:

@@ -1,6 +1,5 @@
 """`aspectra.train` and `adapt`. No torch is loaded here, so a missing extra gets a clear error."""
 
-import os
 import random
 import tempfile
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from pydantic import ValidationError
 from aspectra.analysis.folder import MANIFEST
 from aspectra.analysis.manifest import describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
-from aspectra.files.source import StrPath
+from aspectra.files.source import StrPath, one_or_many
 from aspectra.monitor import Monitor
 from aspectra.training.recipe import TrainingSettings, load_recipe
 from aspectra.training.reviews import read_reviews
@@ -42,7 +41,7 @@ def train(
     an interruption, the same call resumes.
     """
     require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx")
-    listed = [labels] if isinstance(labels, str | os.PathLike) else labels
+    listed = one_or_many(labels)
     corpora = [*load_recipe(recipe).corpora, *({"labels": str(each)} for each in listed)]
     if not corpora:
         raise InputError("There is nothing to train on. Name a labelled file or a benchmark.")
@@ -92,7 +91,7 @@ def adapt(
         raise InputError(f"--limit is a number of reviews, so it cannot be {limit}.")
     folder, monitor = Path(output).expanduser().resolve(), monitor or Monitor()
     _check_output(folder, "an adapted encoder", ADAPTATION_RECORD)
-    files = [reviews] if isinstance(reviews, str | os.PathLike) else reviews
+    files = one_or_many(reviews)
     texts = [text for file in files for text in read_reviews(file, monitor, text_column)]
     if limit is not None and limit < len(texts):
         texts = random.Random(0).sample(texts, limit)

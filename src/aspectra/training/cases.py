@@ -1,10 +1,9 @@
 """The opinions that explainers learn from: the exported model's own, on training sentences."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,15 +15,13 @@ from aspectra.analysis.explaining import WORDS, drop
 from aspectra.analysis.heads import mark_spans, read_passage
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, remembering
+from aspectra.analysis.parallel import in_parallel
 from aspectra.analysis.subjects import Subject, whole_words
 from aspectra.evaluation.protocols import given_terms
 from aspectra.graph.vectors import Floats
 from aspectra.monitor import Monitor
 from aspectra.opinions import Polarity
 from aspectra.training.setup import Setup
-
-_T = TypeVar("_T")
-_R = TypeVar("_R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +60,8 @@ def gather_cases(setup: Setup, model: Model, monitor: Monitor) -> list[Case]:
     def cases(text: _Text) -> list[Case]:
         return list(_cases(model, text, settings.deletions))
 
-    return [case for each in in_parallel(cases, chosen, "Deleting words", monitor) for case in each]
+    by_text = in_parallel(cases, chosen, torch.get_num_threads(), "Deleting words", monitor)
+    return [case for each in by_text for case in each]
 
 
 def _contrasts(pool: Sequence[_Text], count: int, chance: random.Random) -> list[_Text]:
@@ -84,21 +82,6 @@ def _contrasts(pool: Sequence[_Text], count: int, chance: random.Random) -> list
         terms = [*first.terms, *((a + len(start), b + len(start)) for a, b in second.terms)]
         joined.append(first._replace(text=start + second.text, terms=terms))
     return joined
-
-
-def in_parallel(
-    work: Callable[[_T], _R], items: Sequence[_T], title: str, monitor: Monitor
-) -> list[_R]:
-    """ONNX Runtime's calls use one core each, and release the interpreter."""
-    results = []
-    with (
-        monitor.task(title, total=len(items), unit="texts") as advance,
-        ThreadPoolExecutor(torch.get_num_threads()) as pool,
-    ):
-        for result in pool.map(work, items):
-            results.append(result)
-            advance(1)
-    return results
 
 
 def _cases(model: Model, text: _Text, deletions: int) -> Iterator[Case]:

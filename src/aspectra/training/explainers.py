@@ -20,6 +20,7 @@ from torch.nn import functional
 from aspectra.analysis.concepts import best_words, significance
 from aspectra.analysis.entities import EntityTable
 from aspectra.analysis.model import Model
+from aspectra.analysis.parallel import in_parallel
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
 from aspectra.nn.concepts import ConceptExplainer, joint_loss, starting_concepts
@@ -27,7 +28,7 @@ from aspectra.nn.entities import NO_ENTITY, EntityEmbedding
 from aspectra.nn.pg_explainer import PgExplainer, mask_cost, masked_vectors, unroll
 from aspectra.nn.polarity import PolarityHead
 from aspectra.nn.ranker import Ranker
-from aspectra.training.cases import Case, batches, gather_cases, in_parallel, stack
+from aspectra.training.cases import Case, batches, gather_cases, stack
 from aspectra.training.export import export_explainers
 from aspectra.training.loop import rate_factor
 from aspectra.training.reasons import tabulate
@@ -126,7 +127,9 @@ class _Paper:
             _fit(self.graph.parameters(), graph_alone, self.cases, steps // 3 + 1)
             parameters += self.graph.parameters()
         explained = replace(self.model, entities=self._table())
-        measured = in_parallel(flip, self.cases, "Removing explanations", monitor)
+        measured = in_parallel(
+            flip, self.cases, torch.get_num_threads(), "Removing explanations", monitor
+        )
         flips = dict(zip(self.cases, measured, strict=True))
         _fit(parameters, together, self.cases, steps // 2 + 1)
         return self._table()
