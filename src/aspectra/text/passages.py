@@ -9,12 +9,15 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from aspectra.opinions import Span
+from aspectra.text.headings import Heading, headings_over
 from aspectra.text.markup import Cleaned, clean
 from aspectra.text.sentences import split_sentences
 from aspectra.text.windows import cut_windows
 from aspectra.text.words import is_word_character
 
 _CLAUSE_ENDS = frozenset(",;:.!?")
+_JOINERS = frozenset("'\u2019-\u2010\u2011")
+_JOINERS_OF_DIGITS = frozenset(".,/:")
 
 
 class Word(NamedTuple):
@@ -66,6 +69,24 @@ class Passage:
         return replace(self, ids=ids, words=tuple(moved))
 
 
+def whole_words(pieces: Sequence[Word]) -> list[Word]:
+    """Words as a reader sees them: "isn't", "well-made" and "4.5" are one each, and "!" is none."""
+    words: list[Word] = []
+    for place, word in enumerate(pieces):
+        if word.is_symbol:
+            continue
+        between = pieces[place - 1]
+        if words and words[-1].end == between.start and between.end == word.start:
+            last = words[-1]
+            digits = last.text[-1].isdigit() and word.text[0].isdigit()
+            if between.text in _JOINERS or (digits and between.text in _JOINERS_OF_DIGITS):
+                text = last.text + between.text + word.text
+                words[-1] = Word(last.first, word.stop, last.start, word.end, text)
+                continue
+        words.append(word)
+    return words
+
+
 class _Token(NamedTuple):
     id: int
     start: int
@@ -91,14 +112,18 @@ class Segmenter:
         self._limit = max_tokens - len(self._opening) - len(self._closing)
 
     def passages(self, text: str, *, unbroken: Sequence[tuple[int, int]] = ()) -> list[Passage]:
-        """The passages of a text. No sentence ends inside one of the `unbroken` stretches."""
+        """The passages of a text. No sentence ends inside one of the `unbroken` stretches.
+
+        The tokens of an item in a list of pros or cons start with its heading's.
+        """
         cleaned = clean(text)
         protected = [cleaned.from_original(start, end) for start, end in unbroken]
-        return [
-            passage
-            for start, end in split_sentences(cleaned.text, unbroken=protected)
-            for passage in self._windows(text, cleaned, start, end)
-        ]
+        sentences = split_sentences(cleaned.text, unbroken=protected)
+        passages: list[Passage] = []
+        headings = headings_over(cleaned.text, sentences)
+        for (start, end), heading in zip(sentences, headings, strict=True):
+            passages += self._windows(text, cleaned, start, end, heading)
+        return passages
 
     def ids(self, phrase: str) -> tuple[int, ...]:
         """The tokens of a short phrase; `fits` says whether the encoder can take them."""
@@ -129,16 +154,22 @@ class Segmenter:
     def fits(self, ids: Sequence[int]) -> bool:
         return len(ids) <= self._limit + len(self._opening) + len(self._closing)
 
-    def _windows(self, text: str, cleaned: Cleaned, start: int, end: int) -> Iterator[Passage]:
+    def _windows(
+        self, text: str, cleaned: Cleaned, start: int, end: int, heading: Heading | None
+    ) -> Iterator[Passage]:
         tokens = self._tokens(cleaned.text, start, end)
         if not tokens:
             return
+        lead: list[int] = []
+        if heading and cleaned.text[start : start + len(heading)].title() != heading:
+            [lead] = self.pieces([heading])
+            del lead[self._limit // 4 :]
         sentence_start, sentence_end = cleaned.to_original(start, end)
         quality = [
             token.starts_word * (1 + (cleaned.text[before.end - 1] in _CLAUSE_ENDS))
             for before, token in zip([tokens[0], *tokens], tokens, strict=False)
         ]
-        for window in cut_windows(quality, self._limit):
+        for window in cut_windows(quality, self._limit - len(lead)):
             part = tokens[window.start : window.stop]
             owned = range(
                 cleaned.starts[tokens[window.own_start].start],
@@ -146,8 +177,8 @@ class Segmenter:
                 if window.own_stop < len(tokens)
                 else sentence_end,
             )
-            ids = (*self._opening, *(token.id for token in part), *self._closing)
-            words = self._words(part, cleaned)
+            ids = (*self._opening, *lead, *(token.id for token in part), *self._closing)
+            words = self._words(part, cleaned, len(self._opening) + len(lead))
             left = words[0].start if window.start else sentence_start
             right = words[-1].end if window.stop < len(tokens) else sentence_end
             yield Passage(Span.of(text, left, right), sentence_start, ids, words, owned)
@@ -183,9 +214,8 @@ class Segmenter:
             last_word = word
         return tokens
 
-    def _words(self, tokens: Sequence[_Token], cleaned: Cleaned) -> tuple[Word, ...]:
+    def _words(self, tokens: Sequence[_Token], cleaned: Cleaned, shift: int) -> tuple[Word, ...]:
         firsts = [i for i, token in enumerate(tokens) if token.starts_word or i == 0]
-        shift = len(self._opening)
         words = []
         for first, stop in zip(firsts, [*firsts[1:], len(tokens)], strict=True):
             start, end = tokens[first].start, tokens[stop - 1].end

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import sentencex
 
+from aspectra.text.headings import run_on_headings
+
 # sentencex never ends a sentence inside quotes or brackets. In reviews these are often inch
 # marks, or wrap the whole text, so it does not get to see them.
 _ENCLOSING = re.compile(r"""["()\[\]«»]|(?<!\w)'|'(?!\w)""")
@@ -22,7 +24,7 @@ def split_sentences(
     text: str, *, unbroken: Sequence[tuple[int, int]] = ()
 ) -> list[tuple[int, int]]:
     """The start and end of each sentence. Together they hold all but the white space."""
-    cuts = {0, len(text)}
+    cuts = {0, len(text), *run_on_headings(text)}
     for start, end in pairwise([0, *_line_ends(text), len(text)]):
         cuts.add(end)
         cuts.update(start + cut for cut in _cuts_in_line(text[start:end]))
