@@ -8,6 +8,7 @@ from aspectra.corpora.quads import read_quad_lines
 from aspectra.corpora.records import read_records
 from aspectra.corpora.semeval import read_semeval
 from aspectra.corpora.spreadsheet import read_spreadsheet
+from aspectra.corpora.triplets import read_triplet_lines
 from aspectra.errors import InputError
 from aspectra.files.lines import read_lines
 from aspectra.files.parquet import is_parquet
@@ -34,6 +35,8 @@ def _read(source: Source) -> Iterable[Example]:
         if is_xml(source):
             return read_semeval(source)
         head = re.split("[\r\n]+", source.text_head(1 << 16).strip())[:20]
+        if any("####[(" in line for line in head):
+            return read_triplet_lines(source.name, read_lines(source))
         if "####[" in head[0]:
             return read_quad_lines(source.name, read_lines(source))
         if any(map(_HIER_GCN_LINE.search, head)):
