@@ -26,7 +26,7 @@ def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_
     loud = corpus(tmp_path / "b", *({"text": f"IT 'S {i}", "opinions": label} for i in range(50)))
     test = corpus(tmp_path / "t", {"text": "it's 7!", "opinions": label})
     changes = {"corpora": [{"labels": raw}, {"labels": loud}], "data.exclude": [test]}
-    splits = split_corpora(load_recipe(tiny_recipe, changes))
+    splits, _ = split_corpora(load_recipe(tiny_recipe, changes))
     training = {sentence_key(e.text) for split in splits for e in split.training}
     validation = {sentence_key(e.text) for split in splits for e in split.validation}
     assert (len(training), len(validation)) == (44, 5)
@@ -37,7 +37,7 @@ def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_
 def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
-    splits = split_corpora(load_recipe("bundled"))
+    splits, _ = split_corpora(load_recipe("bundled"))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)
@@ -53,9 +53,9 @@ def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_r
         {"labels": corpus(tmp_path / "b", {"text": text, "opinions": mixed}), "max_validation": 0},
     ]
     item, empty = set_up(load_recipe(tiny_recipe, {"corpora": corpora}), Monitor()).items
-    assert item.tags == [([IGNORED, OUTSIDE, BEGIN, INSIDE, OUTSIDE, OUTSIDE, IGNORED], 1.0)]
+    assert item.tags == [([IGNORED, OUTSIDE, BEGIN, INSIDE, OUTSIDE, OUTSIDE, IGNORED], 1.0, 0)]
     assert item.polarities == [(range(2, 4), 0)]
-    assert [target.tolist() for _, target, _ in item.categories] == [[[0.5, 0.0, 0.5]]]
+    assert [label.target.tolist() for label in item.categories] == [[[0.5, 0.0, 0.5]]]
     assert empty.tags
     assert not empty.categories
 

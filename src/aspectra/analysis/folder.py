@@ -29,6 +29,14 @@ _ENTITIES = "entities.npz"
 _CARD = "README.md"
 
 
+def model_folder(name: StrPath) -> Path | None:
+    """The folder, if `name` is "bundled" or a model's."""
+    folder = Path(name).expanduser()
+    if name == "bundled" and not folder.is_dir():
+        return BUNDLED
+    return folder if os.path.isfile(folder / MANIFEST) else None
+
+
 def load_model(location: StrPath | None = None, *, linker: str = "offline") -> Model:
     """Open a model folder, or the bundled model, checking every file against its checksum."""
     bundled = location is None or (location == "bundled" and not Path(location).is_dir())

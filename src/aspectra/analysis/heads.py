@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
+from aspectra.analysis.manifest import Operating
 from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.terms import find_terms
 from aspectra.graph.vectors import Floats
 from aspectra.opinions import Entity, Explanation, Span
 from aspectra.text.passages import Passage
 
-# A term's offsets, and the category that has a say in the polarity.
+# A term's offsets, and a category's index.
 ClaimKey = tuple[tuple[int, int] | None, int | None]
 
 
@@ -30,7 +32,7 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    """A category above its scheme's threshold (equation 10 of Hier-GCN)."""
+    """A category that the sentence has."""
 
     index: int
     presence: float
@@ -43,6 +45,7 @@ class Reading:
     sentence_start: int
     terms: list[Term]
     categories: list[Detection]
+    expressions: Mapping[ClaimKey, Span] = field(default_factory=dict)
     explanations: Mapping[ClaimKey, Explanation] = field(default_factory=dict)
 
 
@@ -51,8 +54,12 @@ def read_passage(
     scheme: Scheme | None,
     passage: Passage,
     named: Sequence[tuple[int, int]] | None = None,
+    states: Floats | None = None,
 ) -> Reading:
-    """Run the heads on the terms that the tagger finds, or on the `named` stretches."""
+    """Run the heads on the terms that the tagger finds, or on the `named` stretches.
+
+    `states` are the passage's, if it has been encoded already.
+    """
     if model.manifest.pairs:
         terms = []
         for start, end in named or ():
@@ -61,7 +68,7 @@ def read_passage(
             terms += _read_terms(model, None, passage, states, [(start, end, 1.0)])
         return Reading(passage.sentence, passage.sentence_start, terms, [])
 
-    states = model.encode(passage.ids)
+    states = model.encode(passage.ids) if states is None else states
     categories = _detect(model, scheme, states) if scheme else []
     if named is None:
         found = _tag(model, passage, states) if model.has("tagger") else []
@@ -125,8 +132,20 @@ def _detect(model: Model, scheme: Scheme, states: Floats) -> list[Detection]:
     probabilities = sigmoid(presence[0])
     return [
         Detection(int(i), float(probabilities[i]), softmax(polarity[0, i]))
-        for i in np.flatnonzero(probabilities > scheme.info.threshold)
+        for i in np.flatnonzero(detected(probabilities, scheme.info))
     ]
+
+
+def detected(probabilities: Floats, rule: Operating) -> NDArray[np.bool_]:
+    """Equation 10 of Hier-GCN, and the scheme's rule for the sentence as a whole.
+
+    Doubt about which of several like categories it is should not leave an opinion with none.
+    """
+    found = probabilities > rule.threshold
+    if rule.any_threshold is not None:
+        found[probabilities.argmax()] = True
+        found &= 1 - np.prod(1 - probabilities) >= rule.any_threshold
+    return found
 
 
 def softmax(logits: Floats) -> Floats:

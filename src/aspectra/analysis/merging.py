@@ -31,11 +31,17 @@ class Claim:
         return int(self.polarity.argmax())
 
     @property
-    def key(self) -> ClaimKey:
+    def subject(self) -> ClaimKey:
         return (
             (self.term.start, self.term.end) if self.term else None,
-            self.category.index if self.category and self.term_share < 1 else None,
+            self.category.index if self.category else None,
         )
+
+    @property
+    def key(self) -> ClaimKey:
+        """What the polarity depends on, which claims with one explanation share."""
+        term, category = self.subject
+        return term, category if self.term_share < 1 else None
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,8 @@ class Merger:
     def opinion(self, text: str, claim: Claim, reading: Reading) -> Opinion:
         term, category = claim.term, claim.category
         slope, intercept = self.decoding.calibration.get(claim.kind, (1.0, 0.0))
+        if claim.kind == "implied" and self.scheme and self.scheme.info.calibration:
+            slope, intercept = self.scheme.info.calibration
         score = slope * logit(claim.presence * float(claim.polarity[claim.best])) + intercept
         return Opinion(
             aspect=Span.of(text, term.start, term.end) if term else None,
@@ -92,6 +100,7 @@ class Merger:
             polarity=POLARITIES[claim.best],
             confidence=round((1 + math.tanh(score / 2)) / 2, 4),
             sentence=reading.sentence,
+            expression=reading.expressions.get(claim.subject),
             entity=term.entity if term else None,
             explanation=reading.explanations.get(claim.key),
         )

@@ -29,6 +29,10 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         {"presence": {1: "categories"}, "polarity": {1: "categories"}},
     ),
     "describer": (_STATES, {"query": {}}),
+    "expression": (
+        _STATES | _SPANS | {"keys": {0: "spans"}, "polarities": {0: "spans"}},
+        {"ends": _SPANS["spans"]},
+    ),
     "ranker": (_STATES | _SPANS | {"kinds": {0: "spans"}}, {"effects": _SPANS["spans"]}),
     "concepts": (
         _STATES | _SPANS | {"words": _SPANS["spans"], "entities": {0: "spans"}},

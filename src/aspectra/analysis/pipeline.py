@@ -15,11 +15,14 @@ from typing import NamedTuple
 
 from aspectra.analysis.aspects import Aspect, locate_aspects
 from aspectra.analysis.explaining import explain_claims
+from aspectra.analysis.expressions import find_expressions
 from aspectra.analysis.heads import Reading, read_passage
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, Scheme, remembering
 from aspectra.errors import InputError, ModelError
 from aspectra.opinions import Analysis
+from aspectra.text.headings import is_heading
+from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
 
 MAX_CHARACTERS = 1_000_000
@@ -138,7 +141,7 @@ class Pipeline:
         read = partial(self._read, text)
         if request.aspects is None:
             passages = self.model.segmenter.passages(text)
-            worded = [p for p in passages if _READABLE.search(text, p.owned.start, p.owned.stop)]
+            worded = [p for p in passages if _says_something(text, p)]
             return _Work(text, readings=[partial(read, passage) for passage in worded])
 
         spans, warnings = locate_aspects(text, request.aspects)
@@ -146,7 +149,7 @@ class Pipeline:
         homes: dict[int, list[tuple[int, int]]] = {}
         named = []
         for span in spans:
-            home = _home_of(span, passages)
+            home = home_of(span, passages)
             if home is None:
                 warnings.append(f"The span {span} holds only white space or markup.")
             else:
@@ -157,13 +160,18 @@ class Pipeline:
     def _read(
         self, text: str, passage: Passage, named: Sequence[tuple[int, int]] | None = None
     ) -> Reading:
-        if not self.explain:
-            return read_passage(self.model, self.scheme, passage, named)
-        model, merger = remembering(self.model), Merger(self.scheme, self.model.manifest.decoding)
-        reading = read_passage(model, self.scheme, passage, named)
+        model = remembering(self.model) if self.explain else self.model
+        states = model.encode(passage.ids) if model.has("expression") else None
+        reading = read_passage(model, self.scheme, passage, named, states)
+        merger = Merger(self.scheme, model.manifest.decoding)
         claims = list(merger.claims(reading) if named is None else merger.named(reading))
-        found = explain_claims(model, self.scheme, text, passage, claims)
-        return replace(reading, explanations=found)
+        if states is not None:
+            spans = find_expressions(model, self.scheme, text, passage, states, claims)
+            reading = replace(reading, expressions=spans)
+        if self.explain:
+            found = explain_claims(model, self.scheme, text, passage, claims)
+            reading = replace(reading, explanations=found)
+        return reading
 
     def _finish(self, work: _Work) -> Analysis | Exception:
         if work.error:
@@ -184,7 +192,12 @@ class Pipeline:
         return Analysis(work.text, opinions, tuple(work.warnings))
 
 
-def _home_of(span: tuple[int, int], passages: Sequence[Passage]) -> int | None:
+def _says_something(text: str, passage: Passage) -> bool:
+    worded = _READABLE.search(text, passage.owned.start, passage.owned.stop)
+    return worded is not None and not is_heading(clean(passage.sentence.text).text)
+
+
+def home_of(span: tuple[int, int], passages: Sequence[Passage]) -> int | None:
     """The passage that answers for the first word of a span."""
     first = bisect_right(passages, span[0], key=lambda passage: passage.owned.stop)
     return next(

@@ -117,7 +117,11 @@ def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
         raise InputError(f"Give from 1 to {MAX_CATEGORIES:,} categories, each with a name.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The category '{repeated[0]}' is listed twice. Remove one.")
-    info = SchemeInfo(name="custom", categories=tuple(describe_category(*pair) for pair in pairs))
+    info = SchemeInfo(
+        name="custom",
+        categories=tuple(describe_category(*pair) for pair in pairs),
+        **model.manifest.decoding.own.model_dump(),
+    )
     queries = []
     for category in info.categories:
         ids = model.segmenter.ids(category.description)

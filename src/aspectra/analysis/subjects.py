@@ -1,20 +1,17 @@
 """An opinion as something to experiment on: what becomes of it when words or edges are gone?"""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from aspectra.analysis.heads import mark_spans, read_passage, sigmoid, softmax
+from aspectra.analysis.heads import detected, mark_spans, read_passage, sigmoid, softmax
 from aspectra.analysis.merging import Claim, Merger
 from aspectra.analysis.model import Model, Scheme
 from aspectra.graph.vectors import Floats
-from aspectra.text.passages import Passage, Word
-
-_JOINERS = frozenset("'\u2019-\u2010\u2011")
-_JOINERS_OF_DIGITS = frozenset(".,/:")
+from aspectra.text.passages import Passage, Word, whole_words
 
 
 class Outcome(NamedTuple):
@@ -88,17 +85,18 @@ class Subject:
         claim, run, passage = self.claim, self.model.runner.run, self.passage.without(words)
         term = self._tokens_in(passage)
         states = self._encode(passage.ids, term)
-        polarity, presence, detected = np.zeros(3, dtype=np.float32), 1.0, True
+        polarity, presence, present = np.zeros(3, dtype=np.float32), 1.0, True
         share = claim.term_share
         if share < 1 and self.scheme and claim.category:
             scheme, index = self.scheme, claim.category.index
             found = run(
                 "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
             )
-            chance = float(sigmoid(found[0][0, index]))
+            chances = sigmoid(found[0][0])
+            kept = bool(detected(chances, scheme.info)[index])
             if claim.term is None:
-                presence, detected = chance, chance > scheme.info.threshold
-            elif chance <= scheme.info.threshold:
+                presence, present = float(chances[index]), kept
+            elif not kept:
                 share = 1  # a category that is not detected has no say about its term
             polarity += (1 - share) * softmax(found[1][0, index])
         if share:
@@ -106,9 +104,7 @@ class Subject:
             [logits] = run("polarity", states=states, spans=mark_spans([term], states), entities=z)
             polarity += share * softmax(logits[0])
         best = int(polarity.argmax())
-        return Outcome(
-            presence * float(polarity[claim.best]), detected and best == claim.best, best
-        )
+        return Outcome(presence * float(polarity[claim.best]), present and best == claim.best, best)
 
     def survives(self, words: Collection[Word]) -> bool:
         """Whether a whole new reading, with terms found and linked afresh, has this opinion."""
@@ -131,21 +127,3 @@ class Subject:
     def _encode(self, ids: tuple[int, ...], term: range) -> Floats:
         model = self.model
         return model.encode(model.segmenter.pair(ids, term) if model.manifest.pairs else ids)
-
-
-def whole_words(pieces: Sequence[Word]) -> list[Word]:
-    """Words as a reader sees them: "isn't", "well-made" and "4.5" are one each, and "!" is none."""
-    words: list[Word] = []
-    for place, word in enumerate(pieces):
-        if word.is_symbol:
-            continue
-        between = pieces[place - 1]
-        if words and words[-1].end == between.start and between.end == word.start:
-            last = words[-1]
-            digits = last.text[-1].isdigit() and word.text[0].isdigit()
-            if between.text in _JOINERS or (digits and between.text in _JOINERS_OF_DIGITS):
-                text = last.text + between.text + word.text
-                words[-1] = Word(last.first, word.stop, last.start, word.end, text)
-                continue
-        words.append(word)
-    return words

@@ -17,15 +17,24 @@ def train(
         typer.Argument(metavar="LABELS...", help="Labelled files, or benchmarks' names."),
     ] = None,
     recipe: Annotated[
-        str,
-        typer.Option(metavar="NAME|FILE", help="A packaged recipe, or a TOML file."),
-    ] = "single-pass",
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="A packaged recipe, or a TOML file. By default, fine-tune the bundled model.",
+        ),
+    ] = None,
     encoder: Annotated[
         str | None,
         typer.Option(metavar="HUB_ID", help="A Hugging Face encoder, or a model to start from."),
     ] = None,
     graph: Annotated[
         str | None, typer.Option(metavar="DIR", help="A folder from `aspectra graph build`.")
+    ] = None,
+    reviews: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help="Keep the entities that these reviews mention. Repeatable."
+        ),
     ] = None,
     linker: LinkerOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Fit the explainers too.")] = False,
@@ -45,6 +54,7 @@ def train(
             recipe=recipe,
             encoder=encoder,
             graph=graph,
+            reviews=reviews or (),
             linker=linker,
             explain=explain,
             epochs=epochs,

@@ -16,6 +16,15 @@ class Encoder(nn.Module):
             separator if getattr(transformer.config, "type_vocab_size", 0) > 1 else None
         )
 
+    def freeze(self, *, word_embeddings: bool, layers: int) -> None:
+        """No gradient is computed below the first layer that learns, which saves its time."""
+        if word_embeddings:
+            self.transformer.get_input_embeddings().requires_grad_(False)
+        for name, parameter in self.transformer.named_parameters() if layers else ():
+            depth = next((int(part) for part in name.split(".") if part.isdigit()), None)
+            if name.startswith("embeddings.") or (depth is not None and depth < layers):
+                parameter.requires_grad_(False)
+
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """ids and mask (b, n) -> states (b, n, d)."""
         inputs = {"input_ids": ids, "attention_mask": mask}

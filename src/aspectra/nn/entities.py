@@ -17,6 +17,19 @@ ENTITY_WIDTH = 2 * WIDTH
 NO_ENTITY = -1
 
 
+class FixedEntities(nn.Module):
+    """Another model's finished table (N, 100)."""
+
+    vectors: Tensor
+
+    def __init__(self, vectors: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("vectors", vectors, persistent=False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.vectors[rows] * (rows != NO_ENTITY)[:, None]
+
+
 class EntityEmbedding(nn.Module):
     """`cluster_vectors` (N, 50) are fixed. `pairs` (e, 2) are the graph's edges, as rows.
 

@@ -54,7 +54,8 @@ class HierGcn(nn.Module):
     """Category detection and each category's polarity, from one sentence's states.
 
     With `narrow`, the pooled vectors are projected from d to w and joined by a vector of their
-    category's own. Without it, w = d as in the paper.
+    category's own, and how well the pooled vector answers the attention query counts towards
+    presence. Without it, w = d as in the paper.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class HierGcn(nn.Module):
         self.layout = layout
         self.narrow = nn.Linear(layout.encoder_width, layout.width) if narrow else None
         self.narrow_norm = nn.LayerNorm(layout.width) if narrow else nn.Identity()
+        self.evidence = nn.Parameter(torch.tensor([0.3])) if narrow else None
         self.pooler = nn.Linear(layout.encoder_width, layout.width)
         self.layers = nn.ModuleList(
             HierGcnLayer(width=layout.width, residual=residual) for _ in range(layers)
@@ -76,24 +78,29 @@ class HierGcn(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """states (b, n, d), queries (m, q) -> presence logits (b, m), polarity logits (b, m, 3)."""
         query = self.layout.split(queries)
-        x = self.dropout(attention_pool(states, query.attention, mask))
-        if self.narrow is not None:
+        pooled = attention_pool(states, query.attention, mask)
+        x, bias = self.dropout(pooled), query.bias
+        if self.narrow is not None and self.evidence is not None:
+            bias = bias + self.evidence * (pooled * query.attention).sum(dim=-1)
             x = self.narrow_norm(self.narrow(x) + query.node)
         s = self.dropout(torch.tanh(self.pooler(states[:, :1]))).expand_as(x)
         for layer in self.layers:
             x, s = layer(x, s, adjacency)
-        presence = (x * query.detection).sum(dim=-1) + query.bias  # equation 8
+        presence = (x * query.detection).sum(dim=-1) + bias  # equation 8
         return presence, self.polarity(self.dropout(s))  # equation 9
 
 
-def hierarchical_loss(presence: Tensor, polarity: Tensor, target: Tensor) -> Tensor:
+def hierarchical_loss(
+    presence: Tensor, polarity: Tensor, target: Tensor, known: Tensor | float = 1.0
+) -> Tensor:
     """Equations 11 to 13, for each sentence.
 
     target (b, m, 3) is a present category's distribution over polarities and zero for an absent
-    one, whose polarity therefore costs nothing. Returns (b,).
+    one, whose polarity therefore costs nothing. `known` (b, m) is zero where there is no label.
+    Returns (b,).
     """
     detection = functional.binary_cross_entropy_with_logits(
         presence, target.sum(dim=-1), reduction="none"
     )
     sentiment = -(target * polarity.log_softmax(dim=-1)).sum(dim=-1)
-    return (detection + sentiment).sum(dim=-1)
+    return ((detection + sentiment) * known).sum(dim=-1)

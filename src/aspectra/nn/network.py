@@ -6,8 +6,10 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from aspectra.nn.dropout import quicken_dropout
 from aspectra.nn.encoder import Encoder
-from aspectra.nn.entities import EntityEmbedding
+from aspectra.nn.entities import EntityEmbedding, FixedEntities
+from aspectra.nn.expression import ExpressionPointer
 from aspectra.nn.hier_gcn import HierGcn
 from aspectra.nn.polarity import PolarityHead
 from aspectra.nn.probe import Probe
@@ -29,10 +31,15 @@ class Architecture:
     pairs: bool = False
     separator: int | None = None  # the token between the halves of a pair
     conditioned: bool = False
+    other_taggers: int = 0
 
 
 class SchemeState(nn.Module):
-    """A scheme's graphs, and its free queries or its descriptions' latest mean states."""
+    """A scheme's graphs, and its free queries or its descriptions' latest mean states.
+
+    `learned` is what labels add to a described query. `variant` is added to that for the corpora
+    that draw the lines between the categories elsewhere, and is not exported.
+    """
 
     adjacency: Tensor
     vectors: Tensor
@@ -47,6 +54,8 @@ class SchemeState(nn.Module):
             self.vectors = nn.Parameter(queries)
         else:
             self.register_buffer("vectors", torch.zeros(count, layout.encoder_width))
+            self.learned = nn.Parameter(torch.zeros(count, layout.size))
+        self.variant = nn.Parameter(torch.zeros(count, layout.size))
 
 
 class Network(nn.Module):
@@ -61,7 +70,7 @@ class Network(nn.Module):
         transformer: Any,
         architecture: Architecture,
         adjacency: list[Tensor],
-        entities: EntityEmbedding | None = None,
+        entities: EntityEmbedding | FixedEntities | None = None,
     ) -> None:
         super().__init__()
         self.architecture = architecture
@@ -85,12 +94,15 @@ class Network(nn.Module):
         )
         heads = nn.ModuleDict(
             {
-                "tagger": Tagger(encoder_width=d, dropout=dropout),
+                "tagger": Tagger(
+                    encoder_width=d, dropout=dropout, others=architecture.other_taggers
+                ),
                 "polarity": polarity,
                 "probe": Probe(encoder_width=d).requires_grad_(False),
                 "match": SpanMatch(layout=layout, dropout=dropout),
                 "categories": hier_gcn,
                 "describer": describer,
+                "expression": ExpressionPointer(encoder_width=d, dropout=dropout),
             }
         )
         heads.apply(_initialise)
@@ -107,20 +119,37 @@ class Network(nn.Module):
         self.entities = entities
         available = {"encoder": encoder, **heads}
         self.parts = nn.ModuleDict({name: available[name] for name in architecture.graphs})
+        quicken_dropout(self.parts)
         free = architecture.queries == "free"
         self.schemes = nn.ModuleList(
             SchemeState(adjacency=graphs, layout=layout, free=free) for graphs in adjacency
         )
 
-    def scheme(self, index: int) -> tuple[Tensor, Tensor]:
+    def scheme(self, index: int, *, variant: bool = False) -> tuple[Tensor, Tensor]:
         """A scheme's queries (m, q) and adjacency (4, m, m)."""
         state = self.schemes[index]
         assert isinstance(state, SchemeState)
         describer = self._describer()
-        return describer.queries(state.vectors) if describer else state.vectors, state.adjacency
+        queries = describer.queries(state.vectors) + state.learned if describer else state.vectors
+        return queries + state.variant if variant else queries, state.adjacency
 
     @torch.no_grad()
-    def read_descriptions(self, ids: Tensor, mask: Tensor) -> None:
+    def set_scheme(self, index: int, queries: Tensor, adjacency: Tensor) -> None:
+        """Make `scheme` return these."""
+        state = self.schemes[index]
+        assert isinstance(state, SchemeState)
+        learned = state.learned if self._describer() else state.vectors
+        learned += queries - self.scheme(index)[0]
+        state.adjacency.copy_(adjacency)
+
+    def describe(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """The queries (m, q) of descriptions (m, n), with gradients through the encoder."""
+        describer = self._describer()
+        assert describer is not None
+        return describer.queries(_mean_states(self.parts["encoder"], ids, mask))
+
+    @torch.no_grad()
+    def read_descriptions(self, ids: Tensor, mask: Tensor, *, recentre: bool = True) -> None:
         """Encode every scheme's descriptions, stacked in order, with the encoder as it is now.
 
         No gradient flows through them: that would cost several times a batch of sentences.
@@ -129,11 +158,11 @@ class Network(nn.Module):
         if describer is None:
             return
         was_training = encoder.training
-        states = encoder.eval()(ids, mask).float()
+        vectors = _mean_states(encoder.eval(), ids, mask)
         encoder.train(was_training)
-        vectors = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
         # A lone description is its own mean, and would be left with no direction at all.
-        describer.centre.copy_(vectors.mean(dim=0) if len(vectors) > 1 else vectors[0] * 0)
+        if recentre:
+            describer.centre.copy_(vectors.mean(dim=0) if len(vectors) > 1 else vectors[0] * 0)
         targets = [state.get_buffer("vectors") for state in self.schemes]
         for target, part in zip(targets, vectors.split([len(t) for t in targets]), strict=True):
             target.copy_(part)
@@ -141,6 +170,11 @@ class Network(nn.Module):
     def _describer(self) -> Describer | None:
         part = self.parts["describer"] if "describer" in self.parts else None  # noqa: SIM401
         return part if isinstance(part, Describer) else None
+
+
+def _mean_states(encoder: nn.Module, ids: Tensor, mask: Tensor) -> Tensor:
+    states: Tensor = encoder(ids, mask).float()
+    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
 def _initialise(module: nn.Module) -> None:

@@ -13,6 +13,7 @@ from torch.nn import functional
 # Few of a scheme's categories are in any one sentence. Starting near that prior spares the
 # encoder a burst of large gradients that only say so.
 PRIOR_LOGIT = -3.0
+_LIKENESS = 2.0
 
 
 class Query(NamedTuple):
@@ -42,7 +43,8 @@ class Describer(nn.Module):
     """Makes a query from the encoder's states for a category's description.
 
     A small encoder's sentence vectors all point much the same way, so the mean over the training
-    descriptions is taken off before they are normalised.
+    descriptions is taken off before they are normalised. The attention query starts as that vector
+    itself, so a category that training never saw still attends to the words that resemble it.
     """
 
     centre: Tensor
@@ -50,6 +52,7 @@ class Describer(nn.Module):
     def __init__(self, *, layout: QueryLayout) -> None:
         super().__init__()
         self.project = nn.Linear(layout.encoder_width, layout.size)
+        self.likeness = nn.Parameter(torch.full((layout.encoder_width,), _LIKENESS))
         self.register_buffer("centre", torch.zeros(layout.encoder_width))
 
     def forward(self, states: Tensor) -> Tensor:
@@ -58,5 +61,6 @@ class Describer(nn.Module):
 
     def queries(self, vectors: Tensor) -> Tensor:
         """Mean states (m, d) -> (m, q)."""
-        queries: Tensor = self.project(functional.normalize(vectors - self.centre, dim=-1))
-        return queries
+        direction = functional.normalize(vectors - self.centre, dim=-1)
+        queries, d = self.project(direction), direction.shape[-1]
+        return torch.cat([queries[:, :d] + self.likeness * direction, queries[:, d:]], dim=-1)

@@ -19,13 +19,14 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+from aspectra.analysis.folder import model_folder
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
 from aspectra.text.passages import Segmenter
 from aspectra.text.words import sentence_key
 from aspectra.training.batches import draw_epoch, pad_ids
 from aspectra.training.checkpoint import Checkpoint, writing
-from aspectra.training.encoders import ADAPTATION_RECORD, load_encoder, model_folder
+from aspectra.training.encoders import ADAPTATION_RECORD, load_encoder
 from aspectra.training.loop import for_this_process, make_accelerator, optimise
 from aspectra.training.recipe import TrainingSettings
 from aspectra.training.targets import Item

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from aspectra.analysis.folder import MANIFEST
+from aspectra.analysis.folder import MANIFEST, model_folder
 from aspectra.analysis.manifest import describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.files.source import StrPath, one_or_many
@@ -24,9 +24,10 @@ def train(
     labels: StrPath | Sequence[StrPath],
     output: StrPath,
     *,
-    recipe: StrPath = "single-pass",
+    recipe: StrPath | None = None,
     encoder: StrPath | None = None,
     graph: StrPath | None = None,
+    reviews: StrPath | Sequence[StrPath] = (),
     linker: str | None = None,
     explain: bool = False,
     epochs: int | None = None,
@@ -36,11 +37,15 @@ def train(
 ) -> Path:
     """Train on labelled files or named benchmarks, and write a model folder.
 
-    `labels` come on top of the corpora that the recipe lists. `encoder`, `graph`, `linker`,
-    `epochs` and `seed` override the recipe's, and `explain` adds the explainers. After
-    an interruption, the same call resumes.
+    The recipe is "fine-tune", which carries on from the bundled model or from the model that
+    `encoder` names, or "single-pass" if `encoder` is a plain one. `labels` come on top of the
+    corpora that the recipe lists. `encoder`, `graph`, `reviews`, `linker`, `epochs` and `seed`
+    override the recipe's, and `explain` adds the explainers. After an interruption, the same call
+    resumes.
     """
     require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx")
+    if recipe is None:
+        recipe = "single-pass" if encoder and not model_folder(encoder) else "fine-tune"
     listed = one_or_many(labels)
     corpora = [*load_recipe(recipe).corpora, *({"labels": str(each)} for each in listed)]
     if not corpora:
@@ -49,9 +54,11 @@ def train(
         "corpora": corpora,
         "encoder": encoder and str(encoder),
         "graph.folder": graph and str(graph),
+        "graph.reviews": [*map(str, one_or_many(reviews))] or None,
         "graph.linker": linker,
         "explain.enabled": explain or None,
         "training.epochs": epochs,
+        "training.min_steps": None if epochs is None else 0,
         "training.seed": seed,
     }
     settings = load_recipe(recipe, {key: v for key, v in changes.items() if v is not None})

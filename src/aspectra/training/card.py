@@ -6,6 +6,7 @@ from typing import Any
 
 from aspectra.analysis.model import Model
 from aspectra.evaluation.predictions import Evaluation
+from aspectra.training.gains import Change
 from aspectra.training.gate import FittedGate
 from aspectra.training.setup import Setup
 from aspectra.training.splits import Split
@@ -18,6 +19,7 @@ _ABILITIES = {
     "categories": "detects categories and their polarity",
     "match": "ties terms to categories",
     "describer": "takes new categories from their descriptions",
+    "expression": "finds the words that carry an opinion",
     "ranker": "explains its opinions",
 }
 # These can hold paths, and the card has what matters of them in its own sections.
@@ -35,17 +37,24 @@ def write_card(
     *,
     epochs: Sequence[float],
     results: Sequence[tuple[ValidationSet, Evaluation]],
+    gains: Sequence[Change],
     export_score: float,
     gap: float,
     gates: tuple[FittedGate, FittedGate] | None,
 ) -> str:
     recipe = setup.recipe
     encoder = Path(recipe.encoder).name if Path(recipe.encoder).exists() else recipe.encoder
+    if setup.inheritance:
+        encoder = setup.inheritance.parent.name
     abilities = ", ".join(text for graph, text in _ABILITIES.items() if model.has(graph))
     schemes = [(s.name, len(s.categories), s.threshold) for s in model.manifest.schemes]
     excluded = ", ".join(Path(name).name for name in recipe.data.exclude)
     settings = recipe.model_dump_json(indent=2, exclude=_NOT_SHOWN)
     best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
+    choosing = recipe.training.choose_epoch
+    kept = f"Epoch {best + 1} of {len(epochs)}" if choosing else "The last epoch"
+    chosen = ["the epoch"] * choosing + ["the thresholds"] * recipe.categories.tune_threshold
+    chosen.append("the calibration")
     sections = [
         "# Aspectra model",
         f"Fine-tuned from `{encoder}`, whose licence and training data also apply. It {abilities}. "
@@ -60,19 +69,18 @@ def write_card(
         f"Sentences in the test sets of {excluded} were removed from every corpus."
         if excluded
         else "",
-        "A corpus that states no licence, or comes under its organisers' terms, gives no "
-        "permission for commercial use. Whether that binds a model trained on it is unsettled."
-        if any(split.corpus.benchmark for split in setup.splits)
-        else "",
+        *_data_notes(setup),
         *_graph_section(setup, model, gates),
         "## Validation scores",
-        "The epoch, the thresholds and the calibration were chosen on these sentences, so expect "
-        "lower scores on new ones. All are percentages, for the exported model.",
+        f"Chosen on these sentences: {', '.join(chosen)}. "
+        + "Expect lower scores on new ones. " * (len(chosen) > 1)
+        + "All are percentages, for the exported model.",
         _table(
             ["Corpus", "Scheme", "Accuracy, given terms", "F1, terms + polarity", "F1, categories"],
             (_score_row(*result) for result in results),
         ),
-        f"Epoch {best + 1} of {len(epochs)} was kept. Its weighted mean score is "
+        "\n".join(f"- {gain}" for gain in gains),
+        f"{kept} was kept. Its weighted mean score is "
         f"{epochs[best]:.2f} in torch and {export_score:.2f} as exported, both before the "
         "thresholds were tuned. "
         f"In the head that the export changes most, the largest change in a sentence's "
@@ -83,11 +91,50 @@ def write_card(
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
+def _data_notes(setup: Setup) -> Iterator[str]:
+    recipe = setup.recipe
+    if any(corpus.composed for corpus in recipe.corpora):
+        yield (
+            "Training also drew on sentences composed from these by rule, with opposite clauses, "
+            "negations and headings."
+        )
+    if recipe.categories.topic_share:
+        yield (
+            "It learned to read descriptions from made-up categories, whose labels were derived "
+            "from the corpora's by lists of categories and words that a language model wrote."
+        )
+    if recipe.export.unseen:
+        yield (
+            f"The threshold and calibration for your own categories were chosen on "
+            f"{Path(recipe.export.unseen).name}, which was not trained on."
+        )
+    public = [split.corpus.benchmark for split in setup.splits if split.corpus.benchmark]
+    if len(public) > 1:
+        yield (
+            "The model saw more data than those in the AR-BERT and Hier-GCN papers, which each "
+            "trained on one benchmark, so its scores do not compare with theirs like for like."
+        )
+    if public:
+        yield "## Commercial use"
+        yield (
+            "A corpus that states no licence, or comes under its organisers' terms, gives no "
+            "permission for commercial use, and the reviews in any of them belong to their writers "
+            "or to the sites. Whether that binds a model trained on them is unsettled, and differs "
+            "between countries. Nobody has cleared these weights for commercial use. If you need "
+            "that, train with `--recipe single-pass` on labels that you have the rights to."
+        )
+
+
 def _graph_section(
     setup: Setup, model: Model, gates: tuple[FittedGate, FittedGate] | None
 ) -> Iterator[str]:
     knowledge, info = setup.knowledge, model.manifest.entities
-    if knowledge is None or info is None:
+    if info is None:
+        return
+    if knowledge is None:
+        yield "## Knowledge graph"
+        yield "The entities are those of the model that it started from."
+        yield from (f"```text\n{notice}\n```" for notice in info.notices)
         return
     sources = ", ".join(f"{s['name']} ({s['kind']})" for s in knowledge.graph.facts.sources)
     reviews = ", ".join(Path(file).name for file in setup.recipe.graph.reviews)

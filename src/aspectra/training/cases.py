@@ -16,11 +16,12 @@ from aspectra.analysis.heads import mark_spans, read_passage
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.parallel import in_parallel
-from aspectra.analysis.subjects import Subject, whole_words
+from aspectra.analysis.subjects import Subject
 from aspectra.evaluation.protocols import given_terms
 from aspectra.graph.vectors import Floats
 from aspectra.monitor import Monitor
 from aspectra.opinions import Polarity
+from aspectra.text.passages import whole_words
 from aspectra.training.setup import Setup
 
 
@@ -50,7 +51,7 @@ def gather_cases(setup: Setup, model: Model, monitor: Monitor) -> list[Case]:
             found[example.text] = _Text(
                 example.text,
                 known.terms or [span for span, _ in given_terms(example)],
-                known.scheme or chance.choice([s.info.name for s in split.schemes] or [""]),
+                known.scheme or chance.choice([s.name for s in split.schemes] or [""]),
                 known.polarities | {opinion.polarity for opinion in example.opinions},
             )
     pool = list(found.values())

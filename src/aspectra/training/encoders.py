@@ -6,7 +6,6 @@ from typing import Any
 import torch
 import transformers
 
-from aspectra.analysis.folder import BUNDLED, MANIFEST
 from aspectra.errors import InputError
 
 # What `aspectra adapt` leaves in its folder.
@@ -15,14 +14,6 @@ ADAPTATION_RECORD = "adaptation.json"
 
 def is_adapted(name: str) -> bool:
     return (Path(name).expanduser() / ADAPTATION_RECORD).is_file()
-
-
-def model_folder(name: str) -> Path | None:
-    """The folder, if `name` is "bundled" or an Aspectra model and not a Hugging Face encoder."""
-    folder = Path(name).expanduser()
-    if name == "bundled" and not folder.is_dir():
-        return BUNDLED
-    return folder if (folder / MANIFEST).is_file() else None
 
 
 def load_encoder(name: str, *, tokens: int, kind: Any = None) -> tuple[Any, Any, set[str]]:

@@ -106,12 +106,15 @@ def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
         del marked[1:]
     states = model.encode(item.ids)
     inputs = {"ids": np.array([item.ids]), "states": states, "spans": mark_spans(marked, states)}
+    inputs["polarities"] = np.eye(3, dtype=np.float32)[[len(tokens) % 3 for tokens in marked]]
+    inputs["keys"] = np.zeros((len(marked), states.shape[2]), dtype=np.float32)
     if model.entities:
         inputs["entities"] = model.entities.vectors_of([item.links.get(span) for span in marked])
     if schemes := list(model.schemes.values()):
         # Taking turns shows that the number of categories was not traced into the graphs.
         scheme = schemes[len(item.ids) % len(schemes)]
         inputs |= {"queries": scheme.queries, "adjacency": scheme.adjacency}
+        inputs["keys"][0] = scheme.queries[0, : states.shape[2]]
     return inputs
 
 
@@ -128,6 +131,8 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
         name: softmax(outputs[name][0]) for name in ("tagger", "polarity") if name in outputs
     }
     found |= {name: sigmoid(outputs[name][0]) for name in ("match", "describer") if name in outputs}
+    if "expression" in outputs:
+        found["expression"] = softmax(outputs["expression"][0].transpose(0, 2, 1))
     if "probe" in outputs:
         found["probe"] = unit(outputs["probe"][0])
     if "categories" in outputs:

@@ -5,13 +5,14 @@ of a word often share. "senses" fits B h to the entity's own vector, and rejects
 another sense of the term fits clearly better. docs/ar-bert.md has both methods' figures.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from aspectra.analysis.entities import Gate
+from aspectra.analysis.entities import Gate, Link
 from aspectra.analysis.manifest import GateRule
 from aspectra.graph.vectors import Int8Rows, unit
 from aspectra.nn.probe import Probe, gate_directions, near_and_far
@@ -20,6 +21,7 @@ from aspectra.training.batches import encode_all, span_mask
 from aspectra.training.setup import Setup
 from aspectra.training.targets import Mention
 
+_MOST_LINKS = 10_000
 _STEPS = 600
 _TRIPLETS = 128
 _RATE = 1e-3
@@ -31,10 +33,10 @@ _SENSES = GateRule(threshold=-0.2, against_rivals=True)
 
 @dataclass(frozen=True)
 class FittedGate:
-    """A gate, and whether it keeps each of the training links and of the validation links."""
+    """A gate, the training mentions whose links it rejects, and its word on validation links."""
 
     gate: Gate
-    training: list[bool]
+    rejected: list[Mention]
     validation: list[bool]
 
 
@@ -45,8 +47,9 @@ def fit_gate(setup: Setup) -> FittedGate:
     assert isinstance(probe, Probe)
     table = knowledge.table()
     held_out = [(m, link) for m in setup.validation_mentions if (link := table.link(*m.place))]
-    mentions, links = zip(*knowledge.links, *held_out, strict=True)
-    h, count = _mention_states(setup, mentions), len(knowledge.links)
+    sampled = _sample(knowledge.links)
+    mentions, links = zip(*sampled, *held_out, strict=True)
+    h, count = _mention_states(setup, mentions), len(sampled)
     rows = torch.tensor([link.row for link in links[:count]])
     z = torch.from_numpy(table.vectors.rows())
 
@@ -59,7 +62,15 @@ def fit_gate(setup: Setup) -> FittedGate:
     gate = Gate(Int8Rows.of(unit(directions.numpy())), rule)
     kept = list(map(gate.keeps, probe.of(h).numpy(), links))
     probe.to(setup.device)
-    return FittedGate(gate, kept[:count], kept[count:])
+    rejected = [mention for mention, keep in zip(mentions[:count], kept, strict=False) if not keep]
+    return FittedGate(gate, rejected, kept[count:])
+
+
+def _sample(links: Sequence[tuple[Mention, Link]]) -> list[tuple[Mention, Link]]:
+    """All the links or, since each costs an encoder pass, those of every nth sentence."""
+    stride = math.ceil(len(links) / _MOST_LINKS)
+    chosen = set([*dict.fromkeys(mention.item.ids for mention, _ in links)][::stride])
+    return [(mention, link) for mention, link in links if mention.item.ids in chosen]
 
 
 def _mention_states(setup: Setup, mentions: Sequence[Mention]) -> Tensor:

@@ -43,6 +43,13 @@ class Knowledge:
     links: list[tuple[Mention, Link]]
     mentions: int
 
+    def link_alike(self, mentions: Sequence[Mention]) -> None:
+        """Link made-up mentions, offline, and only to the entities that real ones name."""
+        members = {link.row for _, link in self.links}
+        for mention in mentions:
+            if (link := link_term(self.lexicon, None, *mention.place)) and link.row in members:
+                mention.item.links[mention.tokens] = link.row
+
     def table(self) -> EntityTable:
         """The table with the vectors as they are now, and no gate."""
         with torch.no_grad():

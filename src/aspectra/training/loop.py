@@ -1,5 +1,6 @@
 """The one training loop, on Accelerate."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
 
@@ -91,12 +92,14 @@ def optimise(
             progress.step = step + 1
             advance(1)
 
-            if ends_epoch:
+            if ends_epoch and (settings.choose_epoch or step + 1 == len(steps)):
                 score = broadcast_object_list([validate() if accelerator.is_main_process else 0])[0]
                 if score >= max(progress.scores, default=score):
                     progress.best = {k: v.cpu().clone() for k, v in network.state_dict().items()}
                 progress.scores.append(score)
-                monitor.note(f"Epoch {len(progress.scores)}: {describe(score)}")
+                monitor.note(
+                    f"Epoch {sum(ends for _, ends in steps[: step + 1])}: {describe(score)}"
+                )
             due = ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS
             if due and accelerator.is_main_process:
                 checkpoint.save(network, bare_optimizer, progress)
@@ -115,8 +118,10 @@ def _plan_steps(
     items: Sequence[Item], settings: TrainingSettings, accelerator: Accelerator
 ) -> list[tuple[list[Item], bool]]:
     """This process's batch for every step, and whether that step ends an epoch."""
-    steps = []
-    for epoch in range(settings.epochs):
+    steps: list[tuple[list[Item], bool]] = []
+    for epoch in itertools.count():
+        if epoch >= settings.epochs and len(steps) >= settings.min_steps:
+            break
         batches = draw_epoch(items, settings.batch_size, f"{settings.seed}/{epoch}")
         # Every process must take as many steps as the others, so the last round wraps around.
         rounds = range(0, len(batches), accelerator.num_processes)

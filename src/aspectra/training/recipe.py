@@ -19,6 +19,7 @@ class TermSettings(Settings):
     tagger_weight: float = Field(default=0.5, ge=0)
     polarity_weight: float = Field(default=1.0, ge=0)
     match_weight: float = Field(default=0.3, ge=0)
+    expression_weight: float = Field(default=0.15, ge=0)
 
 
 class CategorySettings(Settings):
@@ -30,6 +31,7 @@ class CategorySettings(Settings):
     identity_graph_share: float = Field(default=0.15, ge=0, le=1)
     weight: float = Field(default=0.5, ge=0)
     tune_threshold: bool = True
+    topic_share: float = Field(default=0.0, ge=0, le=1)
 
 
 class GraphSettings(Settings):
@@ -55,6 +57,7 @@ class ExplainSettings(Settings):
 
 class TrainingSettings(Settings):
     epochs: int = Field(default=8, ge=1)
+    min_steps: int = Field(default=0, ge=0)
     batch_size: int = Field(default=16, ge=1)
     rate: float = Field(default=1e-4, ge=0)
     head_rate: float = Field(default=1e-3, gt=0)
@@ -62,6 +65,8 @@ class TrainingSettings(Settings):
     weight_decay: float = Field(default=0.01, ge=0)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     freeze_word_embeddings: bool = True
+    frozen_layers: int = Field(default=0, ge=0)
+    choose_epoch: bool = True
     precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
     seed: int = Field(default=0, ge=0, lt=2**31)
 
@@ -79,15 +84,20 @@ class CorpusSettings(Settings):
     max_validation: int | None = Field(default=None, ge=0)
     tagger_weight: float = Field(default=1.0, ge=0)
     category_weight: float = Field(default=1.0, ge=0)
+    own_tagger: bool = False
+    own_queries: bool = False
+    composed: int = Field(default=0, ge=0)
 
 
 class ExportSettings(Settings):
     int8: bool = True
+    unseen: str | None = None
 
 
 class Recipe(Settings):
     encoder: str = "intfloat/e5-small-v2"
     adapted: bool = False
+    inherit: bool = False
     language: str | None = None
     max_tokens: int = Field(default=96, ge=8)
     terms: TermSettings = TermSettings()

@@ -9,22 +9,24 @@ from aspectra.analysis.folder import save_model
 from aspectra.analysis.language import learn_language
 from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.sessions import OnnxRunner
+from aspectra.corpora.benchmarks import load_corpus
 from aspectra.monitor import Monitor
 from aspectra.training.card import write_card
 from aspectra.training.checkpoint import Checkpoint, writing
 from aspectra.training.explainers import fit_explainers
 from aspectra.training.export import export_graphs
+from aspectra.training.gains import changes
 from aspectra.training.gate import FittedGate, fit_gate
 from aspectra.training.loop import for_this_process, make_accelerator, optimise
 from aspectra.training.objective import Objective
 from aspectra.training.recipe import Recipe
 from aspectra.training.setup import Setup, set_up
 from aspectra.training.torch_model import torch_model
-from aspectra.training.tuning import tune
+from aspectra.training.tuning import tune, tune_unseen
 from aspectra.training.validation import overall_score, predict, validation_sets
 
 # The encoder drifts, so the descriptions are read again this often.
-_STEPS_BETWEEN_DESCRIPTIONS = 25
+_STEPS_BETWEEN_DESCRIPTIONS = 50
 
 
 def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool) -> None:
@@ -48,7 +50,7 @@ def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool
 
     with writing():
         epochs = optimise(
-            Objective(network=setup.network, recipe=recipe, pad_id=setup.pad_id),
+            Objective(setup),
             setup.items,
             recipe.training,
             accelerator=accelerator,
@@ -70,10 +72,9 @@ def _gate_training_links(setup: Setup, monitor: Monitor) -> FittedGate | None:
     if not (setup.knowledge and "probe" in setup.network.parts):
         return None
     fitted = fit_gate(setup)
-    for (mention, _), kept in zip(setup.knowledge.links, fitted.training, strict=True):
-        if not kept:
-            mention.item.links.pop(mention.tokens, None)
-    monitor.note(f"The gate rejects {fitted.training.count(False):,} of the training links.")
+    for mention in fitted.rejected:
+        mention.item.links.pop(mention.tokens, None)
+    monitor.note(f"The gate rejects {len(fitted.rejected):,} of the training links.")
     return fitted
 
 
@@ -96,25 +97,27 @@ def _export(
     graphs, gap = export_graphs(setup.network, reference, setup.items, int8=recipe.export.int8)
 
     monitor.note("Choosing thresholds and calibrating on the validation data.")
-    texts = (example.text for split in setup.splits for example in split.training)
-    language = learn_language(recipe.language, texts)
-    manifest = reference.manifest.model_copy(update={"language": language})
+    model = _with_the_rest(setup, reference, graphs)
     runner = OnnxRunner(graphs)
-    model = remembering(replace(reference, runner=runner, manifest=manifest))
+    model = remembering(replace(model, runner=runner))
     export_score = _score(setup, model)
     sets = list(validation_sets(setup.splits))
     model = tune(model, sets, thresholds=recipe.categories.tune_threshold)
+    if recipe.export.unseen:
+        model = tune_unseen(model, load_corpus(recipe.export.unseen, split="dev").examples)
     results = [(held_out, predict(model, held_out).score()) for held_out in sets]
     if recipe.explain.enabled:
         explainers, entities = fit_explainers(setup, replace(model, runner=runner), monitor)
         graphs |= explainers
         manifest = model.manifest.model_copy(update={"graphs": tuple(graphs)})
         model = replace(model, manifest=manifest, entities=entities)
+    gains = [*changes(setup.inheritance.parent, model, results)] if setup.inheritance else []
     card = write_card(
         setup,
         model,
         epochs=epochs,
         results=results,
+        gains=gains,
         export_score=export_score,
         gap=gap,
         gates=gates,
@@ -124,3 +127,20 @@ def _export(
         f"Wrote {folder}, with a validation score of {overall_score([r for _, r in results]):.2f}. "
         "Its README.md has the details."
     )
+    for gain in gains:
+        monitor.note(str(gain))
+
+
+def _with_the_rest(setup: Setup, model: Model, graphs: dict[str, bytes]) -> Model:
+    """The model with its language, and with what it inherits unchanged, which joins `graphs`."""
+    texts = (example.text for split in setup.splits for example in split.training)
+    update: dict[str, Any] = {"language": learn_language(setup.recipe.language, texts)}
+    if setup.inheritance:
+        parent = setup.inheritance.parent
+        if setup.recipe.language is None:
+            update["language"] = parent.manifest.language
+        if setup.knowledge is None:
+            graphs |= setup.inheritance.copied_graphs()
+            update |= {"graphs": tuple(graphs), "entities": parent.manifest.entities}
+            model = replace(model, entities=parent.entities)
+    return replace(model, manifest=model.manifest.model_copy(update=update))

@@ -2,33 +2,36 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 
+from aspectra.analysis.manifest import SchemeInfo
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
-from aspectra.nn.cooccurrence import count_adjacency
 from aspectra.nn.network import Architecture, Network
 from aspectra.text.passages import Segmenter
+from aspectra.training.alignment import align
 from aspectra.training.batches import pad_ids
 from aspectra.training.encoders import check_length, is_adapted, load_encoder
+from aspectra.training.inheritance import Inheritance
 from aspectra.training.knowledge import Knowledge, prepare_knowledge
 from aspectra.training.recipe import Recipe
-from aspectra.training.schemes import SchemeDefinition
 from aspectra.training.splits import Split, split_corpora
-from aspectra.training.targets import Aligner, Item, Mention
-from aspectra.training.warm_start import warm_start
+from aspectra.training.targets import Item, Mention
+from aspectra.training.warm_start import WarmStart, warm_start
 
 
 @dataclass(frozen=True)
 class Setup:
     recipe: Recipe
     splits: list[Split]
-    schemes: list[SchemeDefinition]
+    schemes: list[SchemeInfo]
     items: list[Item]
     validation_mentions: list[Mention]
     knowledge: Knowledge | None
+    inheritance: Inheritance | None
     network: Network
     tokenizer_json: str
     segmenter: Segmenter
@@ -39,20 +42,26 @@ class Setup:
         return next(self.network.parameters()).device
 
     def read_descriptions(self) -> None:
-        described = [c.description for scheme in self.schemes for c in scheme.info.categories]
+        described = [c.description for scheme in self.schemes for c in scheme.categories]
         if described:
             ids, mask = pad_ids([self.segmenter.ids(text) for text in described], self.pad_id)
-            self.network.read_descriptions(ids.to(self.device), mask.to(self.device))
+            # An inherited describer keeps its centre, which a few new categories would drag away.
+            kept = self.inheritance is not None and self.inheritance.parent.has("describer")
+            self.network.read_descriptions(
+                ids.to(self.device), mask.to(self.device), recentre=not kept
+            )
 
     def fingerprint(self, processes: int) -> str:
         """Equal for two runs only if one can carry on from the other's checkpoint."""
         settings = self.recipe.model_dump_json(exclude={"export", "explain", "language"})
         digest = hashlib.sha256(f"{processes}{settings}".encode())
+        if self.inheritance:
+            digest.update(self.inheritance.parent.name.encode())
         if self.knowledge:
             links = [link.row for _, link in self.knowledge.links]
             digest.update(ascii((self.knowledge.graph.checksum, links)).encode())
         for split in self.splits:
-            digest.update(ascii([(s.info.categories, s.covers) for s in split.schemes]).encode())
+            digest.update(ascii([(s.categories, s.covers) for s in split.schemes]).encode())
             for example in (*split.training, *split.validation):
                 labels = (example.opinions, sorted(example.layers), example.unrated)
                 digest.update(ascii((example.text, labels)).encode())
@@ -61,68 +70,76 @@ class Setup:
 
 def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
     _check_parts(recipe, monitor)
-    splits = split_corpora(recipe)
     torch.manual_seed(recipe.training.seed)
-    pairs = recipe.terms.pairs
-    # A term may be as long as its sentence.
-    tokens = recipe.max_tokens * (1 + pairs)
-    if start := warm_start(recipe.encoder):
-        transformer, tokenizer_json = start.transformer, start.tokenizer_json
-        check_length(recipe.encoder, transformer, tokens)
-    else:
-        transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=tokens)
-        tokenizer_json = tokenizer.backend_tokenizer.to_str()
+    start = warm_start(recipe.encoder)
+    inheritance = Inheritance(start.model, start.folder) if start and recipe.inherit else None
+    inherited = inheritance.parent.manifest.schemes if inheritance else ()
+    splits, withheld = split_corpora(recipe, inherited)
+    transformer, tokenizer_json = _encoder(recipe, start)
     segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
-    by_name = {scheme.info.name: scheme for split in splits for scheme in split.schemes}
-    schemes = [by_name[name] for name in sorted(by_name)]
+    by_name = {scheme.name: scheme for split in splits for scheme in split.schemes}
+    # Labels with no categories leave the parent's schemes as they are.
+    schemes = [by_name[name] for name in sorted(by_name)] or [*inherited]
+    data = align(splits, withheld, segmenter, schemes, recipe, monitor)
 
-    aligner, held_out = (
-        Aligner(segmenter, schemes, pairs=pairs),
-        Aligner(segmenter, [], pairs=pairs),
-    )
-    corpora, validation_mentions = [], []
-    for split in splits:
-        corpora.append(aligner.add(split, terms=recipe.terms.enabled))
-        as_training = replace(split, training=split.validation, schemes=())
-        validation_mentions += held_out.add(as_training, terms=recipe.terms.enabled)[1]
-        monitor.note(
-            f"{split.corpus.name}: {len(split.training):,} texts to train on, "
-            f"{len(split.validation):,} to validate on, {split.excluded:,} removed as test data."
-        )
-    for reason, count in (+aligner.skipped).items():
-        monitor.warn(f"Labels not used, on {count:,} {reason}.")
-    items = aligner.items
-    if not items:
-        raise InputError(
-            "The recipe's heads have nothing to learn from these labels. One that has terms "
-            "switched off, such as hier-gcn, needs categories."
-        )
-    knowledge = None
+    knowledge, entities = None, None
     if recipe.graph.folder is not None:
         embeddings = transformer.get_input_embeddings().weight.detach()
-        knowledge = prepare_knowledge(recipe.graph, segmenter, embeddings, corpora, monitor)
+        knowledge = prepare_knowledge(recipe.graph, segmenter, embeddings, data.corpora, monitor)
+        knowledge.link_alike(data.composed)
+    elif inheritance:
+        entities = inheritance.entities(m for _, mentions in data.corpora for m in mentions)
+    architecture = _architecture(recipe, data.items, schemes, segmenter)
+    if inheritance:
+        architecture = inheritance.architecture(architecture, own_graph=knowledge is not None)
     network = Network(
         transformer=transformer,
-        architecture=_architecture(recipe, items, schemes, segmenter),
-        entities=knowledge.embedding if knowledge else None,
-        adjacency=[_adjacency(items, i, len(scheme.names)) for i, scheme in enumerate(schemes)],
+        architecture=architecture,
+        entities=knowledge.embedding if knowledge else entities,
+        adjacency=data.adjacency,
     )
     if start:
-        start.load_heads(network.parts)
-    if recipe.training.freeze_word_embeddings:
-        transformer.get_input_embeddings().requires_grad_(False)
-    return Setup(
+        start.load_heads(network.parts, same_entities=entities is not None)
+    encoder: Any = network.parts["encoder"]
+    training = recipe.training
+    encoder.freeze(word_embeddings=training.freeze_word_embeddings, layers=training.frozen_layers)
+    setup = Setup(
         recipe=recipe,
         splits=splits,
         schemes=schemes,
-        items=items,
-        validation_mentions=validation_mentions,
+        items=data.items,
+        validation_mentions=data.validation_mentions,
         knowledge=knowledge,
+        inheritance=inheritance,
         network=network,
         tokenizer_json=tokenizer_json,
         segmenter=segmenter,
         pad_id=getattr(transformer.config, "pad_token_id", None) or 0,
     )
+    if inheritance:
+        setup.read_descriptions()
+        inheritance.load_schemes(network, schemes)
+    return setup
+
+
+def _encoder(recipe: Recipe, start: WarmStart | None) -> tuple[Any, str]:
+    # A term may be as long as its sentence.
+    tokens = recipe.max_tokens * (1 + recipe.terms.pairs)
+    if start:
+        check_length(recipe.encoder, start.transformer, tokens)
+        if recipe.inherit and start.model.manifest.pairs != recipe.terms.pairs:
+            raise InputError(
+                f"{recipe.encoder} and the recipe differ in terms.pairs, so its heads cannot be "
+                "inherited. Name the recipe that it was trained with."
+            )
+        return start.transformer, start.tokenizer_json
+    if recipe.inherit:
+        raise InputError(
+            f"This recipe carries on from an Aspectra model, and {recipe.encoder} is not one. "
+            "To start from a plain encoder, use --recipe single-pass."
+        )
+    transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=tokens)
+    return transformer, tokenizer.backend_tokenizer.to_str()
 
 
 def _check_parts(recipe: Recipe, monitor: Monitor) -> None:
@@ -140,17 +157,18 @@ def _check_parts(recipe: Recipe, monitor: Monitor) -> None:
 
 
 def _architecture(
-    recipe: Recipe, items: Sequence[Item], schemes: Sequence[SchemeDefinition], segmenter: Segmenter
+    recipe: Recipe, items: Sequence[Item], schemes: Sequence[SchemeInfo], segmenter: Segmenter
 ) -> Architecture:
     settings, linked = recipe.categories, recipe.graph.folder is not None
     taught = {
         "encoder": True,
-        "tagger": any(item.tags for item in items),
+        "tagger": any(tags.output == 0 for item in items for tags in item.tags),
         "polarity": any(item.polarities for item in items),
         "probe": linked and recipe.graph.gate != "off",
         "match": any(item.matches for item in items),
         "categories": bool(schemes),
         "describer": bool(schemes) and settings.queries == "descriptions",
+        "expression": bool(recipe.terms.expression_weight) and any(i.expressions for i in items),
     }
     taught["tagger"] &= taught["polarity"]
     return Architecture(
@@ -163,9 +181,5 @@ def _architecture(
         pairs=recipe.terms.pairs,
         separator=segmenter.separator if recipe.terms.pairs else None,
         conditioned=linked and recipe.graph.conditioned,
+        other_taggers=sum(corpus.own_tagger for corpus in recipe.corpora),
     )
-
-
-def _adjacency(items: Sequence[Item], scheme: int, size: int) -> torch.Tensor:
-    targets = [target for item in items for index, target, _ in item.categories if index == scheme]
-    return count_adjacency(torch.stack(targets) if targets else torch.zeros(1, size, 3))

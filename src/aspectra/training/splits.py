@@ -1,37 +1,53 @@
 """Read a recipe's corpora, remove test sentences, and hold out validation data."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
+from aspectra.analysis.manifest import SchemeInfo
 from aspectra.corpora.benchmarks import Corpus, load_corpus
 from aspectra.errors import InputError
 from aspectra.evaluation.protocols import gold_category_items
 from aspectra.opinions import Example, Layer
+from aspectra.text.sentences import split_sentences
 from aspectra.text.words import sentence_key
 from aspectra.training.recipe import CorpusSettings, Recipe
-from aspectra.training.schemes import SchemeDefinition, named_scheme, schemes_for
+from aspectra.training.schemes import named_scheme, schemes_for
+
+_BREAK = re.compile(r"[.!?:\n].*\w", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Split:
-    """One corpus, divided. `excluded` counts its examples that are in a test set."""
+    """One corpus, divided. `excluded` counts its examples that are in a test set.
+
+    `tagger` is the output that its terms train, where 0 is the one that users get.
+    """
 
     corpus: Corpus
     settings: CorpusSettings
-    schemes: tuple[SchemeDefinition, ...]
+    schemes: tuple[SchemeInfo, ...]
     training: list[Example]
     validation: list[Example]
     excluded: int
+    tagger: int = 0
 
 
-def split_corpora(recipe: Recipe) -> list[Split]:
-    """Copies of a sentence fall on the same side, whichever corpora they are in."""
+def split_corpora(
+    recipe: Recipe, inherited: Sequence[SchemeInfo] = ()
+) -> tuple[list[Split], set[str]]:
+    """The splits, and the keys of the sentences that no longer text may bring into training.
+
+    Copies of a sentence fall on the same side, whichever corpora they are in.
+    """
     corpora = [load_corpus(settings.labels, split="train") for settings in recipe.corpora]
     tests = {
-        sentence_key(example.text)
+        key
         for name in recipe.data.exclude
         for example in load_corpus(name, split="test").examples
+        for key in sentence_keys(example.text)
     }
     keyed = [[(sentence_key(e.text), e) for e in _usable(c.examples, recipe)] for c in corpora]
     held: set[str] = set()
@@ -41,6 +57,7 @@ def split_corpora(recipe: Recipe) -> list[Split]:
         share = max(1, round(len(keys) * recipe.data.validation_share))
         held.update(keys[:share][: settings.max_validation])
 
+    taggers = accumulate(settings.own_tagger for settings in recipe.corpora)
     splits = [
         Split(
             corpus,
@@ -49,9 +66,15 @@ def split_corpora(recipe: Recipe) -> list[Split]:
             training=[e for key, e in examples if key not in held and key not in tests],
             validation=[e for key, e in examples if key in held][: settings.max_validation],
             excluded=sum(key in tests for key, _ in examples),
+            tagger=tagger * settings.own_tagger,
         )
-        for corpus, settings, schemes, examples in zip(
-            corpora, recipe.corpora, _schemes(recipe, corpora), keyed, strict=True
+        for corpus, settings, schemes, examples, tagger in zip(
+            corpora,
+            recipe.corpora,
+            _schemes(recipe, corpora, inherited),
+            keyed,
+            taggers,
+            strict=True,
         )
     ]
     if not any(example.opinions for split in splits for example in split.training):
@@ -59,7 +82,13 @@ def split_corpora(recipe: Recipe) -> list[Split]:
             "No labelled text is left to train on once validation data is held out. "
             "Label more: a few hundred sentences are a good start."
         )
-    return splits
+    return splits, tests | held
+
+
+def sentence_keys(text: str) -> set[str]:
+    """The key of a text, and of each of its sentences."""
+    sentences = split_sentences(text) if _BREAK.search(text) else []
+    return {sentence_key(text), *(sentence_key(text[start:end]) for start, end in sentences)}
 
 
 def _shuffle_key(key: str) -> bytes:
@@ -80,7 +109,9 @@ def _by_paper_protocol(example: Example) -> Example | None:
     return example if example.opinions else None
 
 
-def _schemes(recipe: Recipe, corpora: Sequence[Corpus]) -> list[tuple[SchemeDefinition, ...]]:
+def _schemes(
+    recipe: Recipe, corpora: Sequence[Corpus], inherited: Sequence[SchemeInfo]
+) -> list[tuple[SchemeInfo, ...]]:
     if not recipe.categories.enabled:
         return [() for _ in corpora]
     unassigned = [
@@ -91,5 +122,5 @@ def _schemes(recipe: Recipe, corpora: Sequence[Corpus]) -> list[tuple[SchemeDefi
     ]
     return [
         (found,) if found else tuple(map(named_scheme, settings.schemes or ()))
-        for found, settings in zip(schemes_for(unassigned), recipe.corpora, strict=True)
+        for found, settings in zip(schemes_for(unassigned, inherited), recipe.corpora, strict=True)
     ]

@@ -33,7 +33,7 @@ def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
         graphs=network.architecture.graphs,
         max_tokens=setup.recipe.max_tokens,
         pairs=network.architecture.pairs,
-        schemes=tuple(scheme.info for scheme in setup.schemes),
+        schemes=tuple(setup.schemes),
         architecture={
             "heads": asdict(network.architecture) | {"graphs": list(network.architecture.graphs)},
             "encoder": {k: v for k, v in config.items() if k not in ("id2label", "_name_or_path")},
@@ -49,6 +49,11 @@ def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
         notices = (source["notice"] for source in setup.knowledge.graph.facts.sources)
         info = EntityInfo(gate=gate.rule if gate else None, notices=tuple(filter(None, notices)))
         manifest = manifest.model_copy(update={"entities": info})
+    if setup.inheritance:
+        parent = setup.inheritance.parent
+        manifest = manifest.model_copy(update={"decoding": parent.manifest.decoding})
+        if parent.entities and not setup.knowledge:
+            entities = replace(parent.entities, gate=None)  # the probe is not in the network
     return Model("torch", manifest, setup.segmenter, TorchRunner(network.parts), schemes, entities)
 
 

@@ -6,23 +6,81 @@ from typing import Any, get_args
 
 import numpy as np
 
-from aspectra.analysis.manifest import ConfidenceKind, PolarityRule
+from aspectra.analysis.manifest import ConfidenceKind, Operating, PolarityRule
 from aspectra.analysis.merging import logit
 from aspectra.analysis.model import Model
+from aspectra.analysis.schemes import guess_scheme, resolve_scheme
 from aspectra.evaluation.predictions import Predictions
+from aspectra.evaluation.protocols import in_scheme
 from aspectra.evaluation.scores import micro_f1
+from aspectra.opinions import Example
 from aspectra.training.validation import ValidationSet, predict
 
-_THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+_THRESHOLDS = tuple(step / 20 for step in range(1, 19))
 # How many observations' worth of belief there is that a probability needs no correction.
 _CALIBRATION_PRIOR = 2.0
+# A scheme with fewer implied opinions than this in validation shares the model's calibration.
+_FEWEST_TO_CALIBRATE = 60
+# Each point by which fewer of the opinion-free texts stay without a category costs this much F1.
+_QUIET_SHARE, _QUIET_COST = 75, 0.1
+_UNSEEN_SHARE = 0.02
 
 
 def tune(model: Model, sets: Sequence[ValidationSet], *, thresholds: bool) -> Model:
-    """One setting at a time, each with those before it fixed."""
+    """One setting at a time, each with those before it fixed. Calibration is always fitted."""
+    graphs = model.manifest.graphs
+    model = _manifest(model, graphs=tuple(name for name in graphs if name != "expression"))
+    # Users find terms under some scheme, whose categories have a say in their polarity.
+    sets = [each if each.scheme else _under_likely_scheme(model, each) for each in sets]
+    if thresholds:
+        model = _tune_decisions(model, sets)
+    model = _decoding(model, calibration={})
+    for name in model.schemes:
+        model = _scheme(model, name, calibration=None)
+    outcomes = [(each.scheme, predict(model, each).outcomes()) for each in sets]
+    for name in model.schemes:
+        implied = [pair for scheme, each in outcomes if scheme == name for pair in each["implied"]]
+        if len(implied) >= _FEWEST_TO_CALIBRATE:
+            model = _scheme(model, name, calibration=fit_calibration(implied))
+    calibration = {
+        kind: fit_calibration([pair for _, each in outcomes for pair in each[kind]])
+        for kind in get_args(ConfidenceKind)
+    }
+    return _manifest(_decoding(model, calibration=calibration), graphs=graphs)
 
+
+def tune_unseen(model: Model, examples: Sequence[Example]) -> Model:
+    """Choose how users' own categories are read, on a domain that training never saw.
+
+    Its categories are the common entities of its ENTITY#ATTRIBUTE labels, known by name alone.
+    """
+    labels = [
+        o.category.partition("#")[0].lower() for e in examples for o in e.opinions if o.category
+    ]
+    names = sorted(n for n in set(labels) if labels.count(n) >= _UNSEEN_SHARE * len(labels))
+    scheme = resolve_scheme(_decoding(model, own=Operating()), names)
+    assert scheme is not None
+    name = scheme.info.name
+    held_out = ValidationSet("unseen", name, in_scheme(scheme.info, examples))
+    trial = _decoding(replace(model, schemes={name: scheme}), calibration={})
+
+    def found(threshold: float) -> Predictions:
+        return predict(_scheme(trial, name, threshold=threshold), held_out, classify=False)
+
+    best = _best_threshold(lambda value: _category_score([found(value)]), scheme.info.threshold)
+    calibration = fit_calibration(found(best).outcomes()["implied"])
+    return _decoding(model, own=Operating(threshold=best, calibration=calibration))
+
+
+def _tune_decisions(model: Model, sets: Sequence[ValidationSet]) -> Model:
     def raw(candidate: Model, scheme: str | None = None) -> list[Predictions]:
         return [predict(candidate, s, classify=False) for s in sets if scheme in (None, s.scheme)]
+
+    def best_for(model: Model, name: str, key: str) -> Model:
+        def score(value: float) -> float:
+            return _category_score(raw(_scheme(model, name, **{key: value}), name))
+
+        return _scheme(model, name, **{key: _best_threshold(score, 0.5)})
 
     if model.has("tagger"):
         best = _best_threshold(
@@ -30,23 +88,19 @@ def tune(model: Model, sets: Sequence[ValidationSet], *, thresholds: bool) -> Mo
             model.manifest.decoding.term_threshold,
         )
         model = _decoding(model, term_threshold=best)
-    for name in model.schemes if thresholds else ():
-
-        def score(value: float, model: Model = model, name: str = name) -> float:
-            return _category_f1(raw(_threshold(model, name, value), name))
-
-        model = _threshold(model, name, _best_threshold(score, model.schemes[name].info.threshold))
+    for name in model.schemes:
+        model = best_for(_scheme(model, name, any_threshold=0.5), name, "threshold")
+        model = best_for(model, name, "any_threshold")
     if model.has("match"):
         tried = {rule: raw(_decoding(model, polarity_rule=rule)) for rule in get_args(PolarityRule)}
-        rule = max(tried, key=lambda rule: _term_f1(tried[rule]) + _category_f1(tried[rule]))
+        rule = max(tried, key=lambda rule: _term_f1(tried[rule]) + _category_score(tried[rule]))
         model = _decoding(model, polarity_rule=rule)
+    return model
 
-    outcomes = [predict(model, held_out).outcomes() for held_out in sets]
-    calibration = {
-        kind: fit_calibration([pair for each in outcomes for pair in each[kind]])
-        for kind in get_args(ConfidenceKind)
-    }
-    return _decoding(model, calibration=calibration)
+
+def _under_likely_scheme(model: Model, held_out: ValidationSet) -> ValidationSet:
+    scheme = guess_scheme(model, (example.text for example in held_out.examples))
+    return replace(held_out, scheme=scheme.info.name if scheme else None)
 
 
 def fit_calibration(outcomes: Sequence[tuple[float, bool]]) -> tuple[float, float]:
@@ -76,22 +130,25 @@ def _term_f1(predictions: Sequence[Predictions]) -> float:
     return micro_f1([pair for each in predictions for pair in each.term_sets(with_polarity=True)])
 
 
-def _category_f1(predictions: Sequence[Predictions]) -> float:
-    """The mean of the two reported scores: with and without the opinion-free sentences."""
+def _category_score(predictions: Sequence[Predictions]) -> float:
+    """The mean F1 with and without the opinion-free texts, less a cost for not leaving them be."""
     pairs = [pair for each in predictions for pair in each.category_sets()]
-    return (micro_f1(pairs) + micro_f1([pair for pair in pairs if pair[0]])) / 2
+    f1 = (micro_f1(pairs) + micro_f1([pair for pair in pairs if pair[0]])) / 2
+    quiet = [answer for each in predictions for answer in each.left_alone()]
+    return f1 - _QUIET_COST * max(0, _QUIET_SHARE - 100 * np.mean(quiet or [True]).item())
+
+
+def _manifest(model: Model, **changes: Any) -> Model:
+    return replace(model, manifest=model.manifest.model_copy(update=changes))
 
 
 def _decoding(model: Model, **changes: Any) -> Model:
-    decoding = model.manifest.decoding.model_copy(update=changes)
-    return replace(model, manifest=model.manifest.model_copy(update={"decoding": decoding}))
+    return _manifest(model, decoding=model.manifest.decoding.model_copy(update=changes))
 
 
-def _threshold(model: Model, name: str, value: float) -> Model:
+def _scheme(model: Model, name: str, **changes: Any) -> Model:
     scheme = model.schemes[name]
-    changed = replace(scheme, info=scheme.info.model_copy(update={"threshold": value}))
-    schemes = {**model.schemes, name: changed}
-    infos = tuple(each.info for each in schemes.values())
-    return replace(
-        model, schemes=schemes, manifest=model.manifest.model_copy(update={"schemes": infos})
+    schemes = {**model.schemes, name: replace(scheme, info=scheme.info.model_copy(update=changes))}
+    return _manifest(
+        replace(model, schemes=schemes), schemes=tuple(s.info for s in schemes.values())
     )

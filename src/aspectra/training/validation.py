@@ -22,18 +22,21 @@ class ValidationSet:
 def validation_sets(splits: Sequence[Split]) -> Iterator[ValidationSet]:
     """A corpus is not asked about a layer that it does not train."""
     for split in splits:
-        layers = {Layer.TERMS} if split.settings.tagger_weight else set()
-        layers |= {Layer.CATEGORIES} if split.settings.category_weight else set()
+        settings = split.settings
+        layers = {Layer.TERMS} if settings.tagger_weight and not settings.own_tagger else set()
+        if split.schemes and settings.category_weight and not settings.own_queries:
+            layers.add(Layer.CATEGORIES)
+        layers.add(Layer.EXPRESSIONS)
         examples = [replace(e, layers=e.layers & layers) for e in split.validation]
         if examples and not split.schemes:
             yield ValidationSet(split.corpus.name, None, examples)
         for scheme in split.schemes if examples else ():
             translated = list(map(scheme.translate, examples))
-            yield ValidationSet(split.corpus.name, scheme.info.name, translated)
+            yield ValidationSet(split.corpus.name, scheme.name, translated)
 
 
 def predict(model: Model, held_out: ValidationSet, *, classify: bool = True) -> Predictions:
-    scheme = model.schemes[held_out.scheme] if held_out.scheme else None
+    scheme = model.schemes.get(held_out.scheme or "")
     return Predictions(Pipeline(model, scheme, 1), held_out.examples, classify=classify)
 
 

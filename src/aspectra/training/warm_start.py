@@ -1,6 +1,7 @@
 """Read a model folder's weights back into torch, so that training can carry on from them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,25 +10,30 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from aspectra.analysis.folder import TOKENIZER, load_model
+from aspectra.analysis.folder import TOKENIZER, load_model, model_folder
+from aspectra.analysis.model import Model
 from aspectra.errors import ModelError
-from aspectra.training.encoders import model_folder
 
 # The heads that mean the same in any run. The probe and the explainers are always fitted anew.
-_CARRIED = ("tagger", "polarity", "match", "categories", "describer")
+_CARRIED = ("tagger", "polarity", "match", "categories", "describer", "expression")
 
 
 @dataclass(frozen=True)
 class WarmStart:
+    model: Model
+    folder: Path
     transformer: Any
     tokenizer_json: str
     heads: dict[str, Tensor]
 
-    def load_heads(self, parts: nn.ModuleDict) -> None:
+    def load_heads(self, parts: nn.ModuleDict, *, same_entities: bool) -> None:
         """A head takes the stored weights only if all that it shares with them are of its size."""
+        # What one model learned about its entity vectors says nothing about another's.
+        fresh = () if same_entities else ("polarity.entity.", "polarity.ask.", "polarity.answer.")
+        heads = {name: weight for name, weight in self.heads.items() if not name.startswith(fresh)}
         for name, part in parts.items():
             own = part.state_dict()
-            shared = {k: self.heads[f"{name}.{k}"] for k in own if f"{name}.{k}" in self.heads}
+            shared = {k: heads[f"{name}.{k}"] for k in own if f"{name}.{k}" in heads}
             if all(own[key].shape == shared[key].shape for key in shared):
                 part.load_state_dict(shared, strict=False)
 
@@ -36,7 +42,8 @@ def warm_start(encoder: str) -> WarmStart | None:
     """None unless `encoder` is "bundled" or a model folder."""
     if (folder := model_folder(encoder)) is None:
         return None
-    manifest = load_model(folder).manifest
+    model = load_model(folder)
+    manifest = model.manifest
     settings: Any = manifest.architecture["encoder"]
     transformer = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**settings))
     transformer.pooler = None
@@ -56,10 +63,7 @@ def warm_start(encoder: str) -> WarmStart | None:
         if graph in manifest.graphs
         for name, weight in stored_weights((folder / f"{graph}.onnx").read_bytes()).items()
     }
-    # What one model learned about its entity vectors says nothing about another's.
-    fresh = ("polarity.entity.", "polarity.ask.", "polarity.answer.")
-    heads = {name: weight for name, weight in heads.items() if not name.startswith(fresh)}
-    return WarmStart(transformer, (folder / TOKENIZER).read_text("utf-8"), heads)
+    return WarmStart(model, folder, transformer, (folder / TOKENIZER).read_text("utf-8"), heads)
 
 
 def stored_weights(content: bytes) -> dict[str, Tensor]:
