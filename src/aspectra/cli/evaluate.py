@@ -69,6 +69,14 @@ def _show(result: "Evaluation") -> None:
         if score:
             rest = (f"{score.precision:.2f}", f"{score.recall:.2f}", f"{score.gold:,}")
             add(title, score.f1, score.f1_interval, *rest)
+    for title, share in (
+        ("Complaints found", result.complaints_found),
+        ("Opinion-free texts with no category", result.opinion_free_left_alone),
+        ("Given terms' expressions: exact", result.expressions_exact),
+        ("  overlapping", result.expressions_overlapping),
+    ):
+        if share:
+            scores.add_row(title, f"{share.percent:.2f}", "", "", "", f"{share.count:,}")
 
     console = Console()
     scheme = f", scheme {result.scheme}" if result.scheme else ""

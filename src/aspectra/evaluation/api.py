@@ -12,6 +12,7 @@ from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
 from aspectra.evaluation.faithfulness import measure_faithfulness
 from aspectra.evaluation.predictions import Evaluation, Predictions
+from aspectra.evaluation.protocols import in_scheme
 from aspectra.files.source import StrPath
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
@@ -39,11 +40,15 @@ def evaluate(
     monitor = monitor or Monitor()
     loaded = load_model(model, linker=linker)
     corpus = load_corpus(labels, split="test")
-    gold = Counter(o.category for e in corpus.examples for o in e.opinions if o.category)
+    gold = _categories(corpus.examples)
     if categories is None or categories == "auto":
         scheme = _scheme_for(loaded, gold, corpus.examples, monitor)
     else:
         scheme = resolve_scheme(loaded, categories, monitor)
+    examples = in_scheme(scheme.info, corpus.examples) if scheme else corpus.examples
+    if gold != (mapped := _categories(examples)) and scheme:
+        monitor.note(f"The labelled categories are mapped onto the scheme '{scheme.info.name}'.")
+        gold = mapped or gold
     if scheme and gold and _coverage(scheme, gold) < _SCHEME_COVERAGE:
         monitor.warn(
             f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "
@@ -52,7 +57,7 @@ def evaluate(
     pipeline = Pipeline(loaded, scheme, worker_count(threads))
     if explain:
         replace(pipeline, explain=True).check_ability(classify=True)
-    result = Predictions(pipeline, corpus.examples).score()
+    result = Predictions(pipeline, examples).score()
     if not (result.given_terms or result.terms or result.categories):
         raise InputError(
             f"Nothing can be scored: {corpus.name} labels only "
@@ -76,8 +81,17 @@ def _scheme_for(
     best = max(model.schemes.values(), key=lambda scheme: _coverage(scheme, gold))
     if _coverage(best, gold) >= _SCHEME_COVERAGE or not model.has("describer"):
         return best
+    for scheme in model.schemes.values():
+        # The general scheme has a place for anything, so only a domain's own is chosen this way.
+        covered = sum(count for name, count in gold.items() if scheme.info.name_for(name))
+        if scheme.info.cues and covered >= _SCHEME_COVERAGE * gold.total():
+            return scheme
     monitor.note("The model has no scheme for these categories, so it goes by their names alone.")
     return resolve_scheme(model, sorted(gold))
+
+
+def _categories(examples: Sequence[Example]) -> Counter[str]:
+    return Counter(o.category for e in examples for o in e.opinions if o.category)
 
 
 def _coverage(scheme: Scheme, gold: Counter[str]) -> float:

@@ -21,7 +21,19 @@ from aspectra.evaluation.scores import (
     score_classes,
     score_sets,
 )
-from aspectra.opinions import Example, Layer, Opinion, Polarity
+from aspectra.opinions import Example, Layer, Opinion, Polarity, Span
+
+
+@dataclass(frozen=True)
+class Share:
+    """A percentage of `count` things."""
+
+    percent: float
+    count: int
+
+    @classmethod
+    def of(cls, answers: Sequence[bool]) -> "Share | None":
+        return cls(round(100 * sum(answers) / len(answers), 2), len(answers)) if answers else None
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,10 @@ class Evaluation:
     categories_all_sentences: Retrieval | None
     calibration_error: dict[str, float]
     explanations: Faithfulness | None = None
+    complaints_found: Share | None = None
+    opinion_free_left_alone: Share | None = None
+    expressions_exact: Share | None = None
+    expressions_overlapping: Share | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -59,10 +75,16 @@ class Predictions:
             layer: [pair for pair in found if layer in pair[0].layers & layers] for layer in Layer
         }
         self._named: list[list[tuple[Polarity, Opinion | None]]] = []
+        # For each given term that has any: its labelled expressions, and the one found.
+        self._expressions: list[tuple[list[Span], Span | None]] = []
         if classify and pipeline.model.has("polarity"):
-            given = [(e.text, terms) for e in examples if (terms := given_terms(e))]
-            answers = self._run([Request(text, [s for s, _ in terms]) for text, terms in given])
-            for (_, terms), opinions in zip(given, answers, strict=True):
+            given = [(e, terms) for e in examples if (terms := given_terms(e))]
+            answers = self._run([Request(e.text, [s for s, _ in terms]) for e, terms in given])
+            for (example, terms), opinions in zip(given, answers, strict=True):
+                for o in opinions if pipeline.model.has("expression") else ():
+                    same = [x.expression for x in example.opinions if x.aspect == o.aspect]
+                    if labelled := [span for span in same if span]:
+                        self._expressions.append((labelled, o.expression))
                 by_span = {(o.aspect.start, o.aspect.end): o for o in opinions if o.aspect}
                 self._named.append([(gold, by_span.get(span)) for span, gold in terms])
 
@@ -80,6 +102,21 @@ class Predictions:
             (gold_category_items(example), category_items(opinions))
             for example, opinions in self._found[Layer.CATEGORIES]
         ]
+
+    def left_alone(self) -> list[bool]:
+        """For each text that is labelled with no category, whether it got none."""
+        return [
+            not category_items(opinions)
+            for example, opinions in self._found[Layer.CATEGORIES]
+            if not category_items(example.opinions)
+        ]
+
+    def complaints(self) -> list[bool]:
+        """Whether each negative category was found or, with no categories, each negative term."""
+        if sets := self.category_sets():
+            return [item in found for gold, found in sets for item in gold if item[1] == "negative"]
+        sets = self.term_sets(with_polarity=True)
+        return [item in found for gold, found in sets for item in gold if item[0] == "negative"]
 
     def outcomes(self) -> dict[ConfidenceKind, list[tuple[float, bool]]]:
         """Each opinion's confidence, and whether it was right."""
@@ -123,6 +160,16 @@ class Predictions:
             calibration_error={
                 kind: calibration_error(seen) for kind, seen in self.outcomes().items() if seen
             },
+            complaints_found=Share.of(self.complaints()),
+            opinion_free_left_alone=Share.of(self.left_alone()),
+            expressions_exact=Share.of([found in gold for gold, found in self._expressions]),
+            expressions_overlapping=Share.of(
+                [
+                    found is not None
+                    and any(s.start < found.end and found.start < s.end for s in gold)
+                    for gold, found in self._expressions
+                ]
+            ),
         )
 
     def _run(self, requests: Sequence[Request]) -> Iterator[tuple[Opinion, ...]]:

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
+from aspectra.analysis.manifest import SchemeInfo
 from aspectra.evaluation.scores import Item
 from aspectra.opinions import Example, Opinion, Polarity
 
@@ -29,6 +31,25 @@ def gold_category_items(example: Example) -> set[Item]:
     pairs = category_items(example.opinions)
     polarities = Counter(category for category, _ in pairs)
     return {pair for pair in pairs if polarities[pair[0]] == 1}
+
+
+def in_scheme(scheme: SchemeInfo, examples: Iterable[Example]) -> list[Example]:
+    """The examples, with ENTITY#ATTRIBUTE labels mapped onto a coarser scheme.
+
+    A scheme's `covers` say how, and a label that they leave out is dropped. A scheme without any
+    covers each entity that has the name of one of its categories. Other labels stay as they are.
+    """
+    entities = {name.upper().replace(" ", "_"): name for name in scheme.names}
+
+    def mapped(opinion: Opinion) -> Opinion:
+        entity, mark, _ = (opinion.category or "").partition("#")
+        if not mark or opinion.category in scheme.names:
+            return opinion
+        if scheme.covers:
+            return replace(opinion, category=scheme.name_for(opinion.category))
+        return replace(opinion, category=entities.get(entity.upper(), opinion.category))
+
+    return [replace(e, opinions=tuple(map(mapped, e.opinions))) for e in examples]
 
 
 def given_terms(example: Example) -> list[tuple[tuple[int, int], Polarity]]:
