@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+WORDNET ?= /usr/share/wordnet
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint model
@@ -16,9 +17,13 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Retrains the bundled model in place.
-model: $(VENV)/.dev
-	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled
+# Retrains the bundled model in place. REVIEWS names the files that choose its entities.
+model: $(VENV)/.dev build/wordnet
+	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled --graph build/wordnet \
+		$(addprefix --reviews ,$(wildcard $(REVIEWS)))
+
+build/wordnet: | $(VENV)/.dev
+	$(BIN)/aspectra graph build $(WORDNET) -o $@ --threads 1
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Aspectra needs Python 3.11 or newer. Try: make PYTHON=python3.11")'

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from aspectra import AspectraError, analyze_file
+from aspectra import AspectraError, Span, analyze_file
 from aspectra.corpora.formats import read_labelled
 from aspectra.corpora.untokenise import untokenise
 
@@ -120,3 +120,45 @@ def test_our_own_output_is_training_data(tmp_path, ending):
 def test_a_bad_label_is_named(tmp_path, content, message):
     with pytest.raises(AspectraError, match=message):
         read_labelled(write(tmp_path / "labels", content))
+
+
+def test_triplets_have_inclusive_indices_and_implied_terms(tmp_path):
+    line = "Too small , nice red laces .####[([-1], [0, 1], 'NEG'), ([4, 5], [3], 'POS')]####shoes"
+    [example] = read_labelled(write(tmp_path / "a.txt", line))
+    assert labels(example) == [(None, None, "negative"), ("red laces", None, "positive")]
+    assert [opinion.expression.text for opinion in example.opinions] == ["Too small", "nice"]
+    with pytest.raises(AspectraError, match=r"line 1: the tokens \[4, 9\] are not in"):
+        read_labelled(write(tmp_path / "b.txt", line.replace("[4, 5]", "[4, 9]")))
+
+
+def test_every_bad_row_is_named_by_its_own_number(tmp_path):
+    rows = ["Good tea,tea,good", "Good tea,jam,pos", "Fine jam,jam,meh", ",tea,pos", "Hm,,neg"]
+    with pytest.raises(AspectraError) as raised:
+        read_labelled(write(tmp_path / "a.csv", "\n".join(["text,aspect,polarity", *rows])))
+    message = str(raised.value)
+    assert "record 1" not in message
+    assert "record 2 ('Good tea'): the text does not contain 'jam'" in message
+    assert "record 3 ('Fine jam'): \"meh\" is not a polarity" in message
+    assert "record 4 (''): the label has no text" in message
+    assert "record 5 ('Hm'): an opinion needs an aspect or a category" in message
+
+
+def test_a_sorted_table_keeps_each_texts_labels_together(tmp_path):
+    content = "text,category,polarity\nHot but dear,food,+\nCold,food,-\nHot but dear,price,-\n"
+    first, _ = read_labelled(write(tmp_path / "a.csv", content))
+    assert labels(first) == [(None, "food", "positive"), (None, "price", "negative")]
+
+
+def test_zero_and_one_alone_are_not_guessed(tmp_path):
+    with pytest.raises(AspectraError, match="0 could mean negative or neutral"):
+        read_labelled(write(tmp_path / "a.csv", "text,category,label\nHot,food,1\nCold,food,0\n"))
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+def test_a_corrected_aspect_is_found_near_its_old_offsets(tmp_path, ending):
+    reviews = write(tmp_path / "in.txt", "our waiter came today. our waiter was bad.")
+    output = tmp_path / f"out.{ending}"
+    analyze_file(reviews, output, model=TINY_MODEL)
+    content = output.read_text("utf-8").replace(",waiter,", ",our waiter,")
+    [example] = read_labelled(write(output, content.replace('"waiter"', '"our waiter"')))
+    assert example.opinions[-1].aspect == Span("our waiter", 23, 33)

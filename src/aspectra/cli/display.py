@@ -36,10 +36,11 @@ def plain_table(*headings: str, left: Sequence[int] = (0,)) -> Table:
 
 
 def show_opinions(result: Result) -> None:
-    table = plain_table("Aspect", "Category", "Polarity", "Confidence", left=(0, 1, 2))
+    table = plain_table("Aspect", "Words", "Category", "Polarity", "Confidence", left=range(4))
     for opinion in result.analysis.opinions:
         table.add_row(
             shown(opinion.aspect.text) if opinion.aspect else shown("(implied)", "dim"),
+            shown(opinion.expression.text if opinion.expression else ""),
             shown(opinion.category or ""),
             shown(opinion.polarity, _STYLES[opinion.polarity]),
             f"{opinion.confidence:.2f}",

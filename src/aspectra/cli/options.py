@@ -14,7 +14,8 @@ CategoriesOption = Annotated[
     str,
     typer.Option(
         metavar="auto|SCHEME|a,b,c|FILE",
-        help="A scheme (general, restaurants, laptops), your own categories, or a file of them.",
+        help="A scheme (general, restaurants, hotels, laptops, phones), your own categories, or a "
+        "file of them.",
     ),
 ]
 LinkerOption = Annotated[

@@ -9,10 +9,11 @@ from aspectra.opinions import Polarity, Span
 from aspectra.text.words import find_phrase
 
 _SPELLINGS = {
-    **dict.fromkeys(["negative", "neg", "-1", "-1.0", "-"], Polarity.NEGATIVE),
-    **dict.fromkeys(["neutral", "neu", "0", "0.0"], Polarity.NEUTRAL),
-    **dict.fromkeys(["positive", "pos", "1", "+1", "1.0", "+"], Polarity.POSITIVE),
+    **dict.fromkeys("negative neg -ve bad complaint -1 -1.0 -".split(), Polarity.NEGATIVE),
+    **dict.fromkeys("neutral neu neut 0 0.0".split(), Polarity.NEUTRAL),
+    **dict.fromkeys("positive pos +ve good praise 1 +1 1.0 +".split(), Polarity.POSITIVE),
 }
+_LISTED_FAULTS = 20
 # What taking apart a label of the wrong shape can raise.
 _MALFORMED = (
     ValueError,
@@ -48,9 +49,9 @@ def checked_span(text: str, words: str | None, start: int, end: int) -> Span:
     return span
 
 
-def first_occurrence(text: str, words: str) -> Span | None:
+def first_occurrence(text: str, words: str, *, nearest: int = 0) -> Span | None:
     found = find_phrase(text, words)
-    return Span.of(text, *found[0]) if found else None
+    return Span.of(text, *min(found, key=lambda at: abs(at[0] - nearest))) if found else None
 
 
 @contextmanager
@@ -64,3 +65,25 @@ def reading(name: str, place: str) -> Iterator[None]:
         raise InputError(f"{name}, {place}: {error} is missing.") from None
     except _MALFORMED as error:
         raise InputError(f"{name}, {place}: {error}.") from None
+
+
+class Faults:
+    """Gathers a file's bad labels, so that they can all be mended in one go."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._found: list[str] = []
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        try:
+            with reading(self._name, place):
+                yield
+        except InputError as error:
+            self._found.append(str(error).removeprefix(f"{self._name}, "))
+
+    def check(self) -> None:
+        if self._found:
+            more = len(self._found) - _LISTED_FAULTS
+            listed = " Also ".join(self._found[:_LISTED_FAULTS])
+            raise InputError(f"{self._name}, {listed}" + f" And {more:,} more." * (more > 0))

@@ -4,24 +4,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from aspectra.corpora.labels import checked_span, first_occurrence, parse_polarity, reading
+from aspectra.corpora.labels import Faults, checked_span, first_occurrence, parse_polarity
 from aspectra.corpora.quads import memd_example
 from aspectra.opinions import Example, Layer, Opinion, Span
 
 
 def read_records(name: str, records: Sequence[tuple[int, Mapping[str, Any]]]) -> Iterator[Example]:
     """Examples from (row, record) pairs. A record may say which `layers` it labels."""
-    examples = []
+    examples, faults = [], Faults(name)
     for row, record in records:
         if record.get("error"):  # a text that was never analysed is not one without opinions
             continue
-        with reading(name, f"record {row}"):
+        with faults.at(f"record {row}"):
             if "quadruples" in record:
                 examples.append((True, memd_example(dict(record))))
             elif "targets" in record:
                 examples.append((True, _targets_example(record)))
             else:
                 examples.append((record.get("layers") is not None, _own_example(record)))
+    faults.check()
     layers = layers_in([o for _, example in examples for o in example.opinions])
     for stated, example in examples:
         yield example if stated else replace(example, layers=layers)
@@ -37,9 +38,14 @@ def layers_in(opinions: Sequence[Opinion]) -> frozenset[Layer]:
     return frozenset(layer for layer in used if used[layer])
 
 
-def parse_opinion(text: str, label: Mapping[str, Any]) -> Opinion | Span | None:
-    """An opinion; or, when its polarity is "conflict", only its term."""
-    aspect = _span(text, label.get("aspect"))
+def parse_opinion(
+    text: str, label: Mapping[str, Any], *, corrected: bool = False
+) -> Opinion | Span | None:
+    """An opinion; or, when its polarity is "conflict", only its term.
+
+    Whoever has `corrected` our results changes the words and leaves the old offsets.
+    """
+    aspect = _span(text, label.get("aspect"), corrected)
     category = label.get("category")
     if category is not None and not isinstance(category, str):
         raise TypeError(f"a category is a name, not {category!r}")
@@ -53,8 +59,8 @@ def parse_opinion(text: str, label: Mapping[str, Any]) -> Opinion | Span | None:
         aspect=aspect,
         category=category,
         polarity=polarity,
-        sentence=_span(text, label.get("sentence")),
-        expression=_span(text, label.get("expression")),
+        sentence=_span(text, label.get("sentence"), corrected),
+        expression=_span(text, label.get("expression"), corrected),
     )
 
 
@@ -76,7 +82,9 @@ def _own_example(record: Mapping[str, Any]) -> Example:
     if not isinstance(labels, list) or not all(isinstance(label, dict) for label in labels):
         raise TypeError("'opinions' must be a list of objects")
     layers = frozenset(map(Layer, record.get("layers") or ()))
-    return build_example(text, [parse_opinion(text, label) for label in labels], layers)
+    corrected = isinstance(record.get("source"), dict)
+    parsed = [parse_opinion(text, label, corrected=corrected) for label in labels]
+    return build_example(text, parsed, layers)
 
 
 def _targets_example(record: Mapping[str, Any]) -> Example:
@@ -92,13 +100,16 @@ def _targets_example(record: Mapping[str, Any]) -> Example:
     return build_example(text, [parse_opinion(text, x) for x in labels], frozenset([Layer.TERMS]))
 
 
-def _span(text: str, value: Any) -> Span | None:
+def _span(text: str, value: Any, corrected: bool) -> Span | None:
     if not value:
         return None
     if isinstance(value, str):
         value = {"text": value}
+    start, words = 0, value.get("text")
     if value.get("start") is not None:
-        return checked_span(text, value.get("text"), int(value["start"]), int(value["end"]))
-    if span := first_occurrence(text, value["text"]):
+        start, end = int(value["start"]), int(value["end"])
+        if not corrected or words in (None, text[start:end]):
+            return checked_span(text, words, start, end)
+    if span := first_occurrence(text, value["text"], nearest=start):
         return span
     raise ValueError(f"the text does not contain {value['text']!r}")

@@ -1,29 +1,33 @@
 """Labels as a flat table with a row for each opinion, such as Aspectra's own CSV or XLSX."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
-from aspectra.corpora.records import read_records
+from aspectra.corpora.labels import Faults
+from aspectra.corpora.records import build_example, layers_in, parse_opinion
 from aspectra.errors import InputError
 from aspectra.files.names import fold
 from aspectra.files.table import as_text
-from aspectra.opinions import Example
+from aspectra.opinions import Example, Opinion, Span
 
+_OURS = "row text_column error sentence_start sentence_end expression_start expression_end"
 # Each part of a label, and the names that its column may have, in order of preference.
 _COLUMNS = {
-    "text": ("text", "review", "sentence"),
+    "text": ("text", "review", "review_text", "sentence", "comment", "feedback"),
     "polarity": ("polarity", "sentiment", "label"),
-    "aspect": ("aspect", "term", "aspect_term", "target"),
-    "category": ("category", "aspect_category"),
+    "aspect": ("aspect", "term", "aspect_term", "target", "span"),
+    "category": ("category", "aspect_category", "topic"),
+    "expression": ("expression", "opinion_term"),
     "aspect_start": ("aspect_start", "start", "from"),
     "aspect_end": ("aspect_end", "end", "to"),
-    **{name: (name,) for name in ("row", "sentence_start", "sentence_end", "error")},
+    **{name: (name,) for name in _OURS.split()},
 }
 
 
 def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -> Iterator[Example]:
-    """Neighbouring rows with the same text are one example. A row with no label adds none."""
+    """Rows with the same text are one example, however the table is sorted."""
     present = {fold(key).replace(" ", "_"): key for _, values in rows for key in values}
     columns = {
         part: next((present[each] for each in options if each in present), None)
@@ -37,36 +41,55 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
         )
     cells = [
         {part: as_text(values.get(key)) if key else "" for part, key in columns.items()}
-        | {"place": str(row)}
-        for row, values in rows
+        for _, values in rows
     ]
     for earlier, cell in pairwise(cells):  # our tables give a very long text only once
         if cell["row"] and cell["row"] == earlier["row"] and cell["polarity"] and not cell["text"]:
             cell["text"] = earlier["text"]
-    records = []
-    for (_, text), group in groupby(cells, key=lambda cell: (cell["row"], cell["text"])):
-        same = list(group)
-        labels = [
-            _label(cell)
-            for cell in same
-            if any(cell[part].strip() for part in ("aspect", "category", "polarity"))
-        ]
-        record = {"text": text, "opinions": labels, "error": same[0]["error"]}
-        records.append((int(same[0]["place"]), record))
-    return read_records(name, records)
+    _check_numbers(name, cells)
+
+    faults = Faults(name)
+    labels: dict[str, list[Opinion | Span | None]] = {}
+    for (number, _), cell in zip(rows, cells, strict=True):
+        # A text that was never analysed is not one without opinions.
+        if cell["error"] and not cell["polarity"]:
+            continue
+        text = cell["text"]
+        listed = labels.setdefault(text, [])
+        if any(cell[part].strip() for part in ("aspect", "category", "polarity")):
+            with faults.at(f"record {number} ({textwrap.shorten(text, 40)!r})"):
+                if not text.strip():
+                    raise ValueError("the label has no text")
+                label = parse_opinion(text, _label(cell), corrected=bool(columns["text_column"]))
+                listed += [label] * (label not in listed)
+    faults.check()
+    layers = layers_in([x for each in labels.values() for x in each if isinstance(x, Opinion)])
+    return (build_example(text, listed, layers) for text, listed in labels.items())
+
+
+def _check_numbers(name: str, cells: Sequence[Mapping[str, str]]) -> None:
+    if {cell["polarity"].strip().removesuffix(".0") for cell in cells} - {""} == {"0", "1"}:
+        raise InputError(
+            f"{name} has only the polarities 0 and 1, so 0 could mean negative or neutral. "
+            "Write -1 for negative, or use the words."
+        )
 
 
 def _label(cell: Mapping[str, str]) -> dict[str, Any]:
-    def span(part: str, words: str | None) -> dict[str, Any]:
+    def span(part: str, words: str | None) -> dict[str, Any] | None:
         start, end = (
             cell[f"{part}_{side}"].strip().removesuffix(".0") for side in ("start", "end")
         )
+        if words in ("", "NULL") or not (words or start):
+            return None
+        if start and not (start.isdecimal() and end.isdecimal()):
+            raise ValueError(f"the offsets {start!r} and {end!r} are not two whole numbers")
         return {"text": words, "start": start or None, "end": end}
 
-    aspect = cell["aspect"].strip()
     return {
-        "aspect": span("aspect", aspect) if aspect not in ("", "NULL") else None,
+        "aspect": span("aspect", cell["aspect"].strip()),
         "category": cell["category"],
         "polarity": cell["polarity"],
-        "sentence": span("sentence", None) if cell["sentence_start"].strip() else None,
+        "expression": span("expression", cell["expression"].strip()),
+        "sentence": span("sentence", None),
     }

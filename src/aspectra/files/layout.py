@@ -31,11 +31,14 @@ _OURS = (
     Column("category"),
     Column("polarity"),
     Column("confidence", float),
+    Column("expression"),
     Column("sentence"),
     Column("entity"),
     Column("entity_id"),
     Column("aspect_start", int),
     Column("aspect_end", int),
+    Column("expression_start", int),
+    Column("expression_end", int),
     Column("sentence_start", int),
     Column("sentence_end", int),
     Column("text_column"),
@@ -87,7 +90,7 @@ class Layout:
         end = [result.column, " ".join(analysis.warnings) or None, result.error]
         opinions: Sequence[Opinion | None] = analysis.opinions
         for opinion in opinions or [None]:
-            cells = _opinion_cells(opinion) if opinion else [None] * 11
+            cells = _opinion_cells(opinion) if opinion else [None] * 14
             yield [*start, *cells, *end, *(_explanation_cells(opinion) if self._explained else ())]
             # A long text has many opinions, so repeating it would cost the square of its length.
             start = [
@@ -109,10 +112,12 @@ def _opinion_cells(opinion: Opinion) -> list[Any]:
         opinion.category,
         opinion.polarity.value,
         opinion.confidence,
+        opinion.expression and opinion.expression.text,
         opinion.sentence and opinion.sentence.text,
         opinion.entity and opinion.entity.label,
         opinion.entity and opinion.entity.id,
         *offsets(opinion.aspect),
+        *offsets(opinion.expression),
         *offsets(opinion.sentence),
     ]
 

@@ -21,7 +21,7 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_LENGTH = 32_767
 _EXACT_INTEGERS = 10**15
-_WIDTHS = {"row": 7, "text": 50, "aspect": 22, "category": 26, "sentence": 70}
+_WIDTHS = {"row": 7, "text": 50, "aspect": 22, "category": 26, "expression": 24, "sentence": 70}
 _COLOURS = {"positive": "#1B5E9E", "negative": "#B84A00"}
 _LISTED_ASPECTS = 100
 

@@ -15,7 +15,8 @@ _CONS = (
     r"|bad (?:points|things)|what (?:i|we) (?:disliked?|hated?|(?:do|did)(?:n't| not) like)"
 )
 _HEADING = re.compile(
-    rf"[\W_]{{0,8}}(?:the )?(?:(?P<pros>{_PROS})|{_CONS})[*_ ]{{0,4}}(?::|[-\u2013\u2014](?!\w)|\.*$)",
+    rf"[\W_]{{0,8}}(?:the )?(?:(?P<pros>{_PROS})|{_CONS})[*_ ]{{0,4}}"
+    r"(?::|[-\u2013\u2014](?!\w)|\.*$)",
     re.IGNORECASE,
 )
 # Scraped reviews often lose their line breaks. "MacBook Pro:" and "pros and cons:" are no headings.
