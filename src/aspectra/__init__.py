@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
     from aspectra.evaluation.api import evaluate
     from aspectra.graph.build import build_graph
+    from aspectra.integrations.server.api import serve
     from aspectra.jobs.api import analyze_file
+    from aspectra.report.api import write_report
     from aspectra.training.api import adapt, train
 
 __version__ = "0.1.0"
@@ -29,7 +31,9 @@ __all__ = [
     "analyze_file",
     "build_graph",
     "evaluate",
+    "serve",
     "train",
+    "write_report",
 ]
 
 # Imported on first use, so that importing the package costs nothing.
@@ -39,7 +43,9 @@ _HOMES = {
     "analyze_file": "aspectra.jobs.api",
     "build_graph": "aspectra.graph.build",
     "evaluate": "aspectra.evaluation.api",
+    "serve": "aspectra.integrations.server.api",
     "train": "aspectra.training.api",
+    "write_report": "aspectra.report.api",
 }
 
 if not TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Where long work reports to."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 _log = logging.getLogger("aspectra")
@@ -17,6 +17,10 @@ class Monitor:
     def warn(self, message: str) -> None:
         """Something that may make the results wrong."""
         _log.warning("%s", message)
+
+    def ask(self, question: str, choices: Sequence[str]) -> str | None:
+        """One of the choices, or None if there is nobody to ask, which then gives an error."""
+        return None
 
     @contextmanager
     def task(

@@ -43,6 +43,7 @@ class Request(NamedTuple):
 class _Work:
     """One request on its way. Each of `readings` returns the result for one passage."""
 
+    pipeline: "Pipeline"
     text: str = ""
     named: list[tuple[int, int]] | None = None
     warnings: list[str] = field(default_factory=list)
@@ -92,37 +93,13 @@ class Pipeline:
 
     def run(self, requests: Iterable[Request]) -> Iterator[Analysis | Exception]:
         """The analysis of each request, or the error that it alone ran into."""
-        pool = ThreadPoolExecutor(self.threads, "aspectra") if self.threads > 1 else None
-        lookahead = self.threads * _QUEUED_PER_WORKER if pool else 0
-        waiting: deque[_Work] = deque()
-        queued = 0
-        source = iter(requests)
-        try:
-            while True:
-                try:
-                    request = next(source)
-                except StopIteration:
-                    break
-                except Exception:
-                    # What was read before the source failed is still owed to the caller.
-                    yield from map(self._finish, waiting)
-                    raise
-                waiting.append(self._start(request, pool))
-                queued += 1 + len(waiting[-1].readings)
-                # A long review at the head must not count: the queue behind it feeds the workers.
-                while waiting and queued - 1 - len(waiting[0].readings) >= lookahead:
-                    queued -= 1 + len(waiting[0].readings)
-                    yield self._finish(waiting.popleft())
-            yield from map(self._finish, waiting)
-        finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)
+        return run_mixed(((self, request) for request in requests), self.threads)
 
     def _start(self, request: Request, pool: ThreadPoolExecutor | None) -> _Work:
         try:
             work = self._plan(request)
         except Exception as error:
-            return _Work(error=error)
+            return _Work(self, error=error)
         if pool:
             work.readings = [pool.submit(read).result for read in work.readings]
         return work
@@ -142,7 +119,7 @@ class Pipeline:
         if request.aspects is None:
             passages = self.model.segmenter.passages(text)
             worded = [p for p in passages if _says_something(text, p)]
-            return _Work(text, readings=[partial(read, passage) for passage in worded])
+            return _Work(self, text, readings=[partial(read, passage) for passage in worded])
 
         spans, warnings = locate_aspects(text, request.aspects)
         passages = self.model.segmenter.passages(text, unbroken=spans) if spans else []
@@ -155,7 +132,9 @@ class Pipeline:
             else:
                 homes.setdefault(home, []).append(span)
                 named.append(span)
-        return _Work(text, named, warnings, [partial(read, passages[i], homes[i]) for i in homes])
+        return _Work(
+            self, text, named, warnings, [partial(read, passages[i], homes[i]) for i in homes]
+        )
 
     def _read(
         self, text: str, passage: Passage, named: Sequence[tuple[int, int]] | None = None
@@ -173,23 +152,55 @@ class Pipeline:
             reading = replace(reading, explanations=found)
         return reading
 
-    def _finish(self, work: _Work) -> Analysis | Exception:
-        if work.error:
-            return work.error
-        try:
-            readings = [read() for read in work.readings]
-        except Exception as error:
-            return error
-        merger = Merger(self.scheme, self.model.manifest.decoding)
-        if work.named is None:
-            return Analysis(work.text, tuple(merger.found(work.text, readings)))
-        by_span = {
-            claim.key[0]: merger.opinion(work.text, claim, reading)
-            for reading in readings
-            for claim in merger.named(reading)
-        }
-        opinions = tuple(by_span[span] for span in work.named)
-        return Analysis(work.text, opinions, tuple(work.warnings))
+
+def run_mixed(
+    requests: Iterable[tuple[Pipeline, Request]], threads: int
+) -> Iterator[Analysis | Exception]:
+    """As `Pipeline.run`, with one set of workers for requests that differ in their scheme."""
+    pool = ThreadPoolExecutor(threads, "aspectra") if threads > 1 else None
+    lookahead = threads * _QUEUED_PER_WORKER if pool else 0
+    waiting: deque[_Work] = deque()
+    queued = 0
+    source = iter(requests)
+    try:
+        while True:
+            try:
+                pipeline, request = next(source)
+            except StopIteration:
+                break
+            except Exception:
+                # What was read before the source failed is still owed to the caller.
+                yield from map(_finish, waiting)
+                raise
+            waiting.append(pipeline._start(request, pool))
+            queued += 1 + len(waiting[-1].readings)
+            # A long review at the head must not count: the queue behind it feeds the workers.
+            while waiting and queued - 1 - len(waiting[0].readings) >= lookahead:
+                queued -= 1 + len(waiting[0].readings)
+                yield _finish(waiting.popleft())
+        yield from map(_finish, waiting)
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
+
+
+def _finish(work: _Work) -> Analysis | Exception:
+    if work.error:
+        return work.error
+    try:
+        readings = [read() for read in work.readings]
+    except Exception as error:
+        return error
+    merger = Merger(work.pipeline.scheme, work.pipeline.model.manifest.decoding)
+    if work.named is None:
+        return Analysis(work.text, tuple(merger.found(work.text, readings)))
+    by_span = {
+        claim.key[0]: merger.opinion(work.text, claim, reading)
+        for reading in readings
+        for claim in merger.named(reading)
+    }
+    opinions = tuple(by_span[span] for span in work.named)
+    return Analysis(work.text, opinions, tuple(work.warnings))
 
 
 def _says_something(text: str, passage: Passage) -> bool:

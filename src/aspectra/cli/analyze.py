@@ -6,7 +6,16 @@ from typing import IO, Annotated
 import typer
 
 from aspectra.cli.console import ConsoleMonitor, say
-from aspectra.cli.options import CategoriesOption, LinkerOption, ModelOption, ThreadsOption
+from aspectra.cli.options import (
+    ByOption,
+    CategoriesOption,
+    DateColumnOption,
+    DateOrderOption,
+    LinkerOption,
+    ModelOption,
+    RatingColumnOption,
+    ThreadsOption,
+)
 from aspectra.errors import InputError
 
 
@@ -23,6 +32,9 @@ def analyze(
             help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file. Without it, a terminal "
             "gets a summary and a pipe gets JSON Lines.",
         ),
+    ] = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="HTML", help="Also write a report, as one web page.")
     ] = None,
     text: Annotated[str | None, typer.Option(help="Analyse this text, not a file.")] = None,
     text_column: Annotated[
@@ -51,6 +63,10 @@ def analyze(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words and entities behind each opinion.")
     ] = False,
+    by: ByOption = None,
+    date_column: DateColumnOption = None,
+    rating_column: RatingColumnOption = None,
+    date_order: DateOrderOption = None,
     model: ModelOption = None,
     linker: LinkerOption = None,
     threads: ThreadsOption = None,
@@ -58,7 +74,8 @@ def analyze(
     """Find the opinions in a file of reviews, or in one text."""
     from aspectra.cli.display import closing_line, show_opinions, show_summary
     from aspectra.files.results import Result
-    from aspectra.jobs.api import Options, analyze_file, analyze_text
+    from aspectra.jobs.api import Options, analyze_text, run_file
+    from aspectra.report.columns import ReportOptions
 
     if (file is None) == (text is None):
         raise InputError('Give either a file of reviews, - for standard input, or --text "...".')
@@ -66,47 +83,40 @@ def analyze(
     readable = sys.stdout.isatty() and output != "-"
     target: str | IO[bytes] | None = output if to_file else None if readable else sys.stdout.buffer
 
+    options = Options(
+        report=report,
+        page=ReportOptions(
+            by=by, date_column=date_column, rating_column=rating_column, date_order=date_order
+        ),
+        sheet=sheet,
+        encoding=encoding,
+        text_columns=text_column or (),
+        aspect_column=aspect_column,
+        limit=limit,
+        min_confidence=min_confidence,
+        drop_duplicates=drop_duplicates,
+        model=model,
+        categories=categories,
+        explain=explain,
+        linker=linker or "offline",
+        threads=threads,
+        monitor=ConsoleMonitor(),
+    )
     if file is None:
         if text_column or aspect_column or sheet or encoding:
             raise InputError("Columns, sheets and encodings belong to a file, not to --text.")
-        options = Options(
-            limit=limit,
-            min_confidence=min_confidence,
-            model=model,
-            categories=categories,
-            explain=explain,
-            linker=linker or "offline",
-            threads=threads,
-            monitor=ConsoleMonitor(),
-        )
         results: list[Result] = []  # shown once the progress bar is gone
         analyze_text(text or "", target or results.append, options)
         for result in results:
             show_opinions(result)
         return
     try:
-        summary = analyze_file(
-            file,
-            target,
-            text_column=text_column or (),
-            aspect_column=aspect_column,
-            sheet=sheet,
-            encoding=encoding,
-            limit=limit,
-            min_confidence=min_confidence,
-            drop_duplicates=drop_duplicates,
-            model=model,
-            categories=categories,
-            explain=explain,
-            linker=linker or "offline",
-            threads=threads,
-            monitor=ConsoleMonitor(),
-        )
+        summary = run_file(file, target, options)
     except KeyboardInterrupt:
         say("Interrupted." + " Run the same command to carry on." * to_file)
         raise typer.Exit(130) from None
     if readable:
         show_summary(summary)
     say(closing_line(summary))
-    if to_file:
-        say(f"Wrote {output}.")
+    if written := list(filter(None, [output if to_file else None, report])):
+        say(f"Wrote {' and '.join(written)}.")

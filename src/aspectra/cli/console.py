@@ -1,14 +1,16 @@
 """Notes and progress on standard error. Users' text is made harmless before it is shown."""
 
 import re
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.prompt import Prompt
 from rich.text import Text
 
 from aspectra.monitor import Monitor
@@ -43,6 +45,14 @@ class ConsoleMonitor(Monitor):
 
     def warn(self, message: str) -> None:
         say(f"Warning: {message}", style="yellow")
+
+    def ask(self, question: str, choices: Sequence[str]) -> str | None:
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            return None
+        try:
+            return Prompt.ask(shown(question), choices=list(choices), console=_errors)
+        except EOFError:
+            return None
 
     @contextmanager
     def task(

@@ -12,6 +12,8 @@ from aspectra.cli.analyze import analyze
 from aspectra.cli.console import say
 from aspectra.cli.evaluate import evaluate
 from aspectra.cli.graph import graph
+from aspectra.cli.report import report
+from aspectra.cli.serve import serve
 from aspectra.cli.train import train
 from aspectra.errors import AspectraError
 
@@ -21,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (analyze, train, evaluate, adapt):
+for command in (analyze, report, serve, train, evaluate, adapt):
     app.command()(command)
 app.add_typer(graph, name="graph")
 

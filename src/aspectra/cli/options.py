@@ -25,3 +25,16 @@ LinkerOption = Annotated[
         help="What links terms to a model's entities. The last two send sentences to that service.",
     ),
 ]
+ByOption = Annotated[
+    str | None,
+    typer.Option(metavar="C", help="In the report, compare this column's products or branches."),
+]
+DateColumnOption = Annotated[
+    str | None, typer.Option(metavar="C|none", help="The report's dates. Default: found.")
+]
+RatingColumnOption = Annotated[
+    str | None, typer.Option(metavar="C|none", help="The report's ratings. Default: found.")
+]
+DateOrderOption = Annotated[
+    str | None, typer.Option(metavar="dmy|mdy", help="How to read a date such as 3/4/25.")
+]

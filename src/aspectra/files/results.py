@@ -9,6 +9,7 @@ from aspectra.files.table import plain
 from aspectra.opinions import Analysis
 
 RESULTS_FORMAT = 1
+DROPPED = "so it is left out of the totals."
 # JSON allows these raw, but a terminal obeys them, or a line reader breaks at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -22,6 +23,11 @@ class Result:
     model: str
     scheme: str | None
     column: str | None
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether it repeats another text, and the user asked for such not to be counted."""
+        return any(warning.endswith(DROPPED) for warning in self.analysis.warnings)
 
     def to_dict(self) -> dict[str, Any]:
         analysis = self.analysis.to_dict()
@@ -41,8 +47,9 @@ class Result:
         }
 
 
-def to_json(value: Any, *, indent: int | None = None) -> str:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent)
+def to_json(value: Any, *, indent: int | None = None, compact: bool = False) -> str:
+    gaps = (",", ":") if compact else None
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent, separators=gaps)
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -3,7 +3,8 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 from aspectra.analysis.folder import load_model
@@ -19,10 +20,11 @@ from aspectra.files.survey import Survey, survey
 from aspectra.files.table import Record, Table
 from aspectra.files.text_column import choose_text_column, find_column
 from aspectra.files.writing import JSON_FORMATS, make_writer
-from aspectra.jobs.destination import OutputFile
 from aspectra.jobs.job import Job
+from aspectra.jobs.output_file import OutputFile
 from aspectra.jobs.texts import texts_of
 from aspectra.monitor import Monitor
+from aspectra.report.columns import ReportOptions, choose_columns
 from aspectra.summary.totals import Summary
 from aspectra.workers import worker_count
 
@@ -34,6 +36,11 @@ def analyze_file(
     file: StrPath,
     output: StrPath | IO[bytes] | None = None,
     *,
+    report: StrPath | None = None,
+    by: str | None = None,
+    date_column: str | None = None,
+    rating_column: str | None = None,
+    date_order: str | None = None,
     text_column: str | Sequence[str] = (),
     aspect_column: str | None = None,
     sheet: str | None = None,
@@ -50,11 +57,17 @@ def analyze_file(
 ) -> Summary:
     """Analyse a file of reviews, write the results, and return their totals.
 
-    `output` is a path, whose ending picks the format, or a binary stream for JSON Lines. The
-    other arguments are the flags of `aspectra analyze`. With a path, the same call resumes an
-    interrupted job.
+    `output` is a path, whose ending picks the format, or a binary stream for JSON Lines.
+    `report` is the path of an HTML report. The other arguments are the flags of `aspectra
+    analyze`. With a path for `output`, the same call resumes an interrupted job.
     """
     options = Options(
+        report=report,
+        page=ReportOptions(
+            by=by, date_column=date_column, rating_column=rating_column, date_order=date_order
+        ),
+        sheet=sheet,
+        encoding=encoding,
         text_columns=[text_column] if isinstance(text_column, str) else text_column or (),
         aspect_column=aspect_column,
         limit=limit,
@@ -67,26 +80,23 @@ def analyze_file(
         threads=threads,
         monitor=monitor or Monitor(),
     )
-    target = OutputFile(output, file) if isinstance(output, str | os.PathLike) else output
-    with open_source(file, encoding=encoding) as source:
-        wanted = [*options.text_columns, *filter(None, [aspect_column])]
-        table = open_table(source, sheet=sheet, wanted=wanted)
-
-        def identity() -> str:
-            with source.path.open("rb") as content:
-                return ascii((hashlib.file_digest(content, "sha256").hexdigest(), sheet, encoding))
-
-        return _analyze(table, identity, target, options)
+    return run_file(file, output, options)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """`model` may be one that is loaded already."""
+
+    report: StrPath | None = None
+    page: ReportOptions = field(default_factory=ReportOptions)
+    sheet: str | None = None
+    encoding: str | None = None
     text_columns: Sequence[str] = ()
     aspect_column: str | None = None
     limit: int | None = None
     min_confidence: float
     drop_duplicates: bool = False
-    model: StrPath | None
+    model: StrPath | Model | None
     categories: Categories
     explain: bool
     linker: str
@@ -98,6 +108,22 @@ class Options:
             raise InputError(f"--limit is a number of records, so it cannot be {self.limit}.")
         if not 0 <= self.min_confidence <= 1:
             raise InputError(f"--min-confidence is from 0 to 1, not {self.min_confidence}.")
+        if self.report is None and self.page != ReportOptions():
+            raise InputError("--by and the date and rating flags shape a report. Add --report.")
+
+
+def run_file(file: StrPath, output: Output, options: Options) -> Summary:
+    target = OutputFile(output, file) if isinstance(output, str | os.PathLike) else output
+    with open_source(file, encoding=options.encoding) as source:
+        wanted = [*options.text_columns, *filter(None, [options.aspect_column])]
+        table = open_table(source, sheet=options.sheet, wanted=wanted)
+
+        def identity() -> str:
+            with source.path.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            return ascii((digest, options.sheet, options.encoding))
+
+        return _analyze(table, identity, target, options, file)
 
 
 def analyze_text(text: str, output: Output, options: Options) -> Summary:
@@ -112,13 +138,17 @@ def _analyze(
     identity: Callable[[], str],
     target: OutputFile | IO[bytes] | Callable[[Result], None] | None,
     options: Options,
+    file: StrPath | None = None,
 ) -> Summary:
     monitor = options.monitor
     found = survey(table, options.limit)
     for note in table.notes:
         monitor.note(note)
     columns, aspect_column = _columns(found, options)
-    model = load_model(options.model, linker=options.linker)
+    report = _report(found, columns, file, options)
+    model = options.model
+    if not isinstance(model, Model):
+        model = load_model(model, linker=options.linker)
     sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
     pipeline = Pipeline(
         model, _scheme(model, sample, options), worker_count(options.threads), options.explain
@@ -135,20 +165,41 @@ def _analyze(
         summary=summary,
         monitor=monitor,
     )
-    if isinstance(target, OutputFile):
-        settings = (columns, aspect_column, options.limit, options.min_confidence, options.explain)
-        scheme = pipeline.scheme and pipeline.scheme.info
-        parts = {
-            "input": identity(),
-            "model": model.name.rpartition("@")[2],
-            "options": ascii((*settings, options.drop_duplicates, options.linker, scheme)),
-        }
-        _write_file(job, target, found, parts)
-    elif callable(target):
-        job.run(target, None)
-    else:
-        job.run(JsonWriter(target).write if target else lambda result: None, None)
+    with report as spool:
+        job = replace(job, copy=spool.write if spool else None)
+        if isinstance(target, OutputFile):
+            settings = (
+                columns,
+                aspect_column,
+                options.limit,
+                options.min_confidence,
+                options.explain,
+            )
+            scheme = pipeline.scheme and pipeline.scheme.info
+            parts = {
+                "input": identity(),
+                "model": model.name.rpartition("@")[2],
+                "options": ascii((*settings, options.drop_duplicates, options.linker, scheme)),
+            }
+            _write_file(job, target, found, parts)
+        elif callable(target):
+            job.run(target, None)
+        else:
+            job.run(JsonWriter(target).write if target else lambda result: None, None)
     return summary
+
+
+def _report(
+    found: Survey, texts: Sequence[str], file: StrPath | None, options: Options
+) -> AbstractContextManager[JsonWriter | None]:
+    if options.report is None:
+        return nullcontext()
+    from aspectra.jobs.reporting import reporting
+    from aspectra.report.api import ReportFile
+
+    page = ReportFile(options.report, file)
+    columns = choose_columns(found, options.page, options.monitor, besides=texts)
+    return reporting(page, columns, found.table.name if file else "one text")
 
 
 def _columns(found: Survey, options: Options) -> tuple[list[str], str | None]:

@@ -8,7 +8,7 @@ from itertools import tee
 from aspectra.analysis.language import LanguageCheck
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.errors import AspectraError
-from aspectra.files.results import Result
+from aspectra.files.results import DROPPED, Result
 from aspectra.jobs.journal import Journal, Outcome
 from aspectra.jobs.repeats import Repeats
 from aspectra.jobs.texts import Text
@@ -28,6 +28,7 @@ class Job:
     min_confidence: float
     summary: Summary
     monitor: Monitor
+    copy: Callable[[Result], None] | None = None  # is given each result too
 
     def run(self, write: Callable[[Result], None], journal: Journal | None) -> None:
         """The output is written from its start; what the journal has is not analysed again."""
@@ -38,7 +39,9 @@ class Job:
             self.monitor.task("Analysing", total=self.total, done=done, unit="texts") as advance,
         ):
             for position, (text, outcome) in enumerate(self._outcomes(journal), 1):
-                write(self._result(text, outcome, repeats))
+                write(result := self._result(text, outcome, repeats))
+                if self.copy:
+                    self.copy(result)
                 advance(position > done)
                 if language:
                     language.add(text.text)
@@ -69,7 +72,7 @@ class Job:
         if text.is_readable and error is None:
             first = repeats.first_row(text.row, text.column, text.text.split(), text.aspects)
         if first != text.row and self.summary.duplicates_dropped:
-            warnings += (f"Repeats row {first}, so it is left out of the totals.",)
+            warnings += (f"Repeats row {first}, {DROPPED}",)
         kept = tuple(opinion for opinion in opinions if opinion.confidence >= self.min_confidence)
         analysis = Analysis(text.text, kept, text.warnings + warnings)
         self.summary.add(text.row, analysis, failed=error is not None, duplicate=first != text.row)

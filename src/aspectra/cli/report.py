@@ -1,0 +1,33 @@
+"""`aspectra report`."""
+
+from typing import Annotated
+
+import typer
+
+from aspectra.cli.console import ConsoleMonitor, say
+from aspectra.cli.options import ByOption, DateColumnOption, DateOrderOption, RatingColumnOption
+
+
+def report(
+    results: Annotated[
+        str, typer.Argument(metavar="RESULTS", help="JSON Lines from `aspectra analyze`.")
+    ],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="HTML", help="The page.")],
+    by: ByOption = None,
+    date_column: DateColumnOption = None,
+    rating_column: RatingColumnOption = None,
+    date_order: DateOrderOption = None,
+) -> None:
+    """Write a report from saved results, as one HTML file that works offline."""
+    from aspectra.report.api import write_report
+
+    write_report(
+        results,
+        output,
+        by=by,
+        date_column=date_column,
+        rating_column=rating_column,
+        date_order=date_order,
+        monitor=ConsoleMonitor(),
+    )
+    say(f"Wrote {output}.")

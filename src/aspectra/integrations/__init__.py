@@ -1,0 +1,1 @@
+"""Aspectra inside other systems."""

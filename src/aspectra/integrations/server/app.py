@@ -1,0 +1,104 @@
+"""Put the service together: its routes, its pages, its errors and its end."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+
+from aspectra import __version__
+from aspectra.analysis.pipeline import Pipeline
+from aspectra.analysis.schemes import Categories
+from aspectra.errors import AspectraError
+from aspectra.integrations.server.guard import Guard, refusal
+from aspectra.integrations.server.limits import Limits
+from aspectra.integrations.server.routes import version_1
+from aspectra.integrations.server.schemas import Health
+from aspectra.integrations.server.service import Service
+from aspectra.integrations.server.uploads import Uploads
+from aspectra.report.templating import Assets
+
+_ASSETS = Assets("aspectra.integrations.server", "aspectra.report")
+_SWEEP_SECONDS = 60
+
+
+def make_app(
+    pipeline: Pipeline,
+    *,
+    limits: Limits,
+    file_categories: Categories = "auto",
+    api_key: str | None = None,
+    hosts: tuple[str, ...] = (),
+) -> FastAPI:
+    service, uploads = Service(pipeline, limits), Uploads(pipeline, file_categories, limits)
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            uploads.sweep()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(sweep())
+        try:
+            yield
+        finally:
+            sweeping.cancel()
+            service.batcher.close()
+            uploads.close()
+
+    # FastAPI's own pages of documentation load their scripts from the internet.
+    app = FastAPI(
+        title="Aspectra",
+        summary="What customers praise and complain about.",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.add_middleware(Guard, limits=limits, api_key=api_key, hosts=hosts)
+    app.include_router(version_1(service, uploads, keyed=api_key is not None))
+
+    @app.exception_handler(AspectraError)
+    async def unusable(_: Request, error: AspectraError) -> Response:
+        return refusal(422, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> Response:
+        return refusal(422, " ".join(dict.fromkeys(map(_describe, error.errors()[:5]))))
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Say that the model is loaded. It needs no key."""
+        name, waiting = pipeline.model.name, service.batcher.waiting
+        return Health(status="ok", version=__version__, model=name, waiting=waiting)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> HTMLResponse:
+        # A report that this page opens inherits its policy.
+        policy = f"{_ASSETS.policy('home.js', 'report.js')}; connect-src 'self'"
+        return _page("home", policy, keyed=api_key is not None, model=pipeline.model)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return _page("docs", _ASSETS.policy("home.js"), spec=app.openapi())
+
+    return app
+
+
+def _page(name: str, header: str, **values: Any) -> HTMLResponse:
+    page = _ASSETS.render(f"{name}.html", script="home.js", styles=["home.css"], **values)
+    return HTMLResponse(page, headers={"Content-Security-Policy": header})
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    """Where a request is wrong, without the value, which FastAPI would send back whole."""
+    if problem["type"] == "json_invalid":
+        return "The body is not valid JSON."
+    place = [str(part)[:40] for part in problem["loc"][1:] if "[" not in str(part)]
+    if not place:
+        return "Send a JSON object, with 'Content-Type: application/json'."
+    return f"{'.'.join(place)}: {problem['msg']}."

@@ -1,0 +1,30 @@
+"""The bounds that keep one client from taking the whole service, and how it says no."""
+
+from dataclasses import dataclass
+
+MAX_TEXTS = 256
+MAX_CHARACTERS = 100_000
+MAX_CATEGORIES = 100
+MAX_ASPECTS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    body_bytes: int = 1_000_000
+    file_bytes: int = 50_000_000
+    unpacked_bytes: int = 500_000_000
+    file_texts: int = 200_000
+    waiting_requests: int = 256
+    waiting_characters: int = 2_000_000
+    unfinished_files: int = 4
+    kept_files: int = 16
+    kept_seconds: float = 3600
+    silent_seconds: float = 30
+
+
+class Refusal(Exception):
+    """An answer other than success. `detail` never quotes a review."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(detail)
+        self.status, self.detail = status, detail

@@ -1,0 +1,1 @@
+"""One self-contained HTML page from a job's results."""

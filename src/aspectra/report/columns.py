@@ -1,0 +1,188 @@
+"""Find the columns of dates, ratings and groups. No other column of the user's is read."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from typing import Any
+
+from aspectra.errors import InputError
+from aspectra.files.names import name_words
+from aspectra.files.survey import Survey
+from aspectra.files.table import as_text, look_up
+from aspectra.files.text_column import find_column
+from aspectra.monitor import Monitor
+from aspectra.report.dates import ORDERS, DateOrder, read_date
+
+_DATE_WORDS = frozenset(
+    "date datetime time timestamp created posted published submitted reviewed at when day month "
+    "year datum fecha".split()
+)
+_OTHER_DATES = frozenset(
+    "birth birthday dob born joined member signup registered account reply replied response "
+    "scraped crawled exported seen".split()
+)
+_LESSER_DATES = frozenset("updated modified edited order purchase stay visit year".split())
+_RATING_WORDS = ("rating", "stars", "star", "overall", "ratings", "score", "nps", "csat")
+_OTHER_NUMBERS = frozenset(
+    "count total number num helpful helpfulness votes average avg mean confidence sentiment".split()
+)
+_RATING = re.compile(
+    r"(?:rated )?(\d{1,3}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?\d+(?:\.0)?)?(?: ?(?:stars?|★))?"
+)
+_READABLE_SHARE = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """For a date or rating column, None means find it, and "none" means do without."""
+
+    by: str | None = None
+    date_column: str | None = None
+    rating_column: str | None = None
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, *ORDERS):
+            raise InputError(f"--date-order is dmy or mdy, not '{self.date_order}'.")
+
+
+@dataclass(frozen=True)
+class Columns:
+    dates: str | None
+    order: DateOrder
+    ratings: str | None
+    groups: str | None
+
+    def day(self, fields: Mapping[str, Any]) -> date | None:
+        return read_date(_cell(fields, self.dates), self.order)
+
+    def rating(self, fields: Mapping[str, Any]) -> float | None:
+        return read_rating(_cell(fields, self.ratings))
+
+    def group(self, fields: Mapping[str, Any]) -> str | None:
+        return " ".join(_cell(fields, self.groups).split()) if self.groups is not None else None
+
+
+def read_rating(cell: str) -> float | None:
+    """As in 4, "4,5", "4/5", "4.0 out of 5 stars" and "★★★★☆"."""
+    cell = cell.strip().lower().replace("\ufe0f", "")
+    if cell and not cell.strip("★⭐☆"):
+        return float(len(cell.replace("☆", "")))
+    match = _RATING.fullmatch(cell)
+    return float(match[1].replace(",", ".")) if match else None
+
+
+def choose_columns(
+    found: Survey, options: ReportOptions, monitor: Monitor, *, besides: Sequence[str] = ()
+) -> Columns:
+    """`besides` are the text columns. This may ask about the dates, so do it before slow work."""
+    if not found.records:
+        return Columns(None, "dmy", None, None)
+    samples = {n: p.sample for n, p in found.columns.items() if n not in besides and p.sample}
+
+    def named(wanted: str) -> str:
+        if (column := find_column(found, wanted)) in besides:
+            raise InputError(f"'{column}' holds the reviews. Name another column for the report.")
+        return column
+
+    def choose(
+        what: str, wanted: str | None, ranks: Mapping[str, Any], reads: Callable[[str], bool]
+    ) -> str | None:
+        if wanted is None:
+            readable = [name for name in ranks if _share(samples[name], reads) >= _READABLE_SHARE]
+            if column := min(readable, key=ranks.__getitem__, default=None):
+                monitor.note(f"Took '{column}' as the {what} column; --{what}-column changes it.")
+            return column
+        if wanted.lower() == "none" and wanted not in found.columns:
+            return None
+        sample = samples.get(column := named(wanted), [])
+        if not any(map(reads, sample)):
+            holds = f"has values such as '{sample[0][:40]}'" if sample else "is empty"
+            raise InputError(f"The column '{column}' {holds}, and no {what}s. Name another.")
+        return column
+
+    groups = named(options.by) if options.by is not None else None
+    dates = choose("date", options.date_column, _date_ranks(samples), _is_date)
+    ratings = choose(
+        "rating",
+        options.rating_column,
+        _rating_ranks(samples),
+        lambda c: read_rating(c) is not None,
+    )
+    order = next((each for each in ORDERS if each == options.date_order), None)
+    if dates and not order:
+        records = islice(found.table.read(), found.records)
+        order = _order(dates, (_cell(record.values, dates) for record in records), monitor)
+    return Columns(dates, order or "dmy", ratings, groups)
+
+
+def _cell(fields: Mapping[str, Any], column: str | None) -> str:
+    return "" if column is None else as_text(look_up(fields, column))
+
+
+def _share(sample: Sequence[str], test: Callable[[str], bool]) -> float:
+    return sum(map(test, sample)) / len(sample)
+
+
+def _is_date(cell: str) -> bool:
+    return any(read_date(cell, order) for order in ORDERS)
+
+
+def _is_ambiguous(cell: str) -> bool:
+    return len({read_date(cell, order) for order in ORDERS} - {None}) > 1
+
+
+def _date_ranks(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[bool, ...]]:
+    """The columns that may hold the review's date, the likeliest lowest."""
+    ranks = {}
+    for name, sample in samples.items():
+        words = set(name_words(name))
+        named = bool(words & (_DATE_WORDS | _LESSER_DATES) and "id" not in words)
+        # Many a number is some day's Unix time, and many a sentence names a day.
+        spelt = _share(sample, lambda c: len(c) < 40 and not c.replace(".", "", 1).isdigit()) > 0.9
+        if (words & _DATE_WORDS and named) or spelt:
+            lesser = bool(words & _LESSER_DATES)
+            ranks[name] = (not named, lesser, "month" in words, any(map(_is_ambiguous, sample)))
+    return {name: r for name, r in ranks.items() if _OTHER_DATES.isdisjoint(name_words(name))}
+
+
+def _rating_ranks(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[int, int]]:
+    """Of "rating", "overall_rating" and "food_rating", the last is the least likely."""
+    ranks = {}
+    for name, sample in samples.items():
+        words = name_words(name)
+        known = [_RATING_WORDS.index(word) for word in words if word in _RATING_WORDS]
+        highest = max(read_rating(cell) or 0 for cell in sample)
+        limit = 10 if "score" in words else 100
+        if known and _OTHER_NUMBERS.isdisjoint(words) and 1 < highest <= limit:
+            others = set(words) - {*_RATING_WORDS, "review", "reviews", "reviewer", "user"}
+            ranks[name] = (len(others), min(known))
+    return ranks
+
+
+def _order(column: str, cells: Iterable[str], monitor: Monitor) -> DateOrder:
+    """A day above twelve settles it. Otherwise only the user knows."""
+    only: Counter[DateOrder] = Counter()
+    example = None
+    for cell in cells:
+        fitting = [order for order in ORDERS if read_date(cell, order)]
+        if len(fitting) == 1:
+            only[fitting[0]] += 1
+        elif example is None and _is_ambiguous(cell):
+            example = cell.strip()[:40]
+    if len(only) == 1 or (not only and example is None):
+        return next(iter(only), "dmy")
+    problem = (
+        f"The column '{column}' has dates with the day first, and others with the month first."
+        if only
+        else f"In the column '{column}', {example} could have the day or the month first."
+    )
+    answer = monitor.ask(f"{problem} Which comes first?", ["day", "month"])
+    if answer is None:
+        raise InputError(
+            f"{problem} Give --date-order dmy or --date-order mdy, or --date-column none."
+        )
+    return "dmy" if answer == "day" else "mdy"

@@ -1,0 +1,64 @@
+"""Divide the reviews' dates into periods that a chart can show."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import accumulate
+
+_MOST = 24
+# With fewer reviews in a period, its share is noise, so longer periods are preferred.
+_WANTED_REVIEWS = 10
+_FEWEST = 4
+# A few stray old dates must not flatten the chart, so the first period takes them in.
+_STRAY_SHARE = 0.01
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+
+
+def spelt(day: date) -> str:
+    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+
+
+# Each unit's first day for any date, and its name for the period that starts then.
+_UNITS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
+    "day": (lambda d: d, spelt),
+    "week": (lambda d: d - timedelta(d.weekday()), spelt),
+    "month": (lambda d: d.replace(day=1), lambda d: f"{_MONTHS[d.month - 1]} {d.year}"),
+    "quarter": (
+        lambda d: date(d.year, d.month - (d.month - 1) % 3, 1),
+        lambda d: f"Q{(d.month + 2) // 3} {d.year}",
+    ),
+    "year": (lambda d: date(d.year, 1, 1), lambda d: str(d.year)),
+}
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Consecutive periods. With `open_start`, the first also holds everything before it."""
+
+    unit: str
+    starts: tuple[date, ...]
+    open_start: bool
+    first: date
+    last: date
+
+    def index(self, day: date) -> int:
+        return max(0, bisect_right(self.starts, day) - 1)
+
+    @property
+    def labels(self) -> list[str]:
+        labels = list(map(_UNITS[self.unit][1], self.starts))
+        labels[0] += " and before" * self.open_start
+        return labels
+
+
+def divide(counts: Mapping[date, int]) -> Periods:
+    """The shortest unit that gives few enough periods, from the number of reviews on each day."""
+    days, total = sorted(counts), sum(counts.values())
+    start = days[bisect_right(list(accumulate(counts[d] for d in days)), total * _STRAY_SHARE)]
+    calendar = [start + timedelta(n) for n in range((days[-1] - start).days + 1)]
+    wanted = min(_MOST, max(total // _WANTED_REVIEWS, 2 * _FEWEST))
+    options = {unit: sorted(set(map(floor, calendar))) for unit, (floor, _) in _UNITS.items()}
+    unit = next((unit for unit in options if len(options[unit]) <= wanted), "year")
+    starts = tuple(options[unit][-_MOST:])
+    return Periods(unit, starts, days[0] < starts[0], days[0], days[-1])
