@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 from itertools import product
 from pathlib import Path
 
@@ -36,6 +38,31 @@ def real_data():
     if not (folder / "exports").is_dir():
         skip("needs exports/ and hard-texts.jsonl beside the ASPECTRA_DATA folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("ASPECTRA_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        skip("needs Chromium on the PATH, or in ASPECTRA_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. A script's error, an alert or a request to another host fails the test."""
+    context, problems = browser.new_context(), []
+    context.set_default_timeout(20_000)
+    context.on("weberror", lambda error: problems.append(error.error))
+    context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
+    context.route(elsewhere, lambda route: (problems.append(route.request.url), route.abort()))
+    yield context.new_page()
+    context.close()
+    assert problems == []
 
 
 @pytest.fixture(scope="session")

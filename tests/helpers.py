@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from aspectra import Monitor
+from aspectra import Analysis, Entity, Monitor, Opinion, Polarity, Span
 from aspectra.files.reading import open_table
+from aspectra.files.results import Result, to_json
 from aspectra.files.source import open_source
 from aspectra.files.survey import survey
 from aspectra.files.text_column import choose_text_column
@@ -19,6 +22,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 TINY_MODEL = FIXTURES / "model-format-1"
 EXAMPLE = Path(__file__).parent.parent / "examples" / "reviews.csv"
 COMMAND = [sys.executable, "-m", "aspectra"]
+HOSTILE_HTML = "</script><script>alert(1)</script><img src=x onerror=alert(2)>\"'{{7*7}}<!--😍"
 
 
 class Notes(Monitor):
@@ -76,3 +80,40 @@ def skip(reason):
     if os.environ.get("ASPECTRA_NO_SKIPS"):
         pytest.fail(f"This test may not be skipped here, and it {reason}")
     pytest.skip(reason)
+
+
+def made_up_result(row, *opinions, text=None, error=None, warnings=(), column="review", **fields):
+    """A line of a results file. An opinion is (aspect, category, polarity), and maybe an entity."""
+    text, listed = text or "", []
+    for aspect, category, polarity, *entity in opinions:
+        start, words = len(text), {"positive": "great", "negative": "awful"}.get(polarity, "there")
+        text += f"{aspect or 'It'} was {words}. "
+        opinion = Opinion(
+            aspect=aspect and Span.of(text, start, start + len(aspect)),
+            category=category,
+            polarity=Polarity(polarity),
+            confidence=0.9,
+            sentence=Span.of(text, start, len(text) - 1),
+            expression=Span.of(text, len(text) - 7, len(text) - 2),
+            entity=Entity(*entity, *entity) if entity else None,
+        )
+        listed.append(opinion)
+    source = {"model": "made-up@0", "scheme": "restaurants", "column": column}
+    analysis = Analysis(text, tuple(listed), tuple(warnings))
+    return Result(row=row, fields=fields, analysis=analysis, error=error, **source)
+
+
+def save_results(path, results):
+    return write(path, "".join(to_json(result.to_dict()) + "\n" for result in results))
+
+
+@contextmanager
+def serving(*arguments, **options):
+    """`aspectra serve` on a free port of loopback. Yields the process and its address."""
+    command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options) as process:
+        try:
+            yield process, re.search(r"http://\S+(?=/ )", process.stderr.readline())[0]
+        finally:
+            process.terminate()
+            process.communicate(timeout=60)

@@ -3,8 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from aspectra.analysis.heads import Detection, Reading, Term
-from aspectra.analysis.manifest import Decoding, SchemeInfo
+from aspectra.analysis.expressions import best_stretches
+from aspectra.analysis.heads import Detection, Reading, Term, detected
+from aspectra.analysis.manifest import Decoding, Operating, SchemeInfo
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Scheme
 from aspectra.analysis.schemes import describe_category
@@ -93,3 +94,27 @@ def test_a_category_never_overrules_two_terms():
 def test_windows_do_not_repeat_an_implied_opinion_and_calibration_applies():
     found = merged([], [Detection(0, 1.0, LIKED)], copies=3, calibration={"implied": (0.5, 0.0)})
     assert found == [(None, "a", "positive", 0.6667)]
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "any_threshold", "expected"),
+    [
+        ([0.4, 0.35, 0.1], None, [False, False, False]),
+        # The chance of some category is 1 - 0.6 * 0.65 * 0.9 = 0.649.
+        ([0.4, 0.35, 0.1], 0.64, [True, False, False]),
+        ([0.4, 0.35, 0.1], 0.65, [False, False, False]),
+        ([0.55, 0.0, 0.0], 0.6, [False, False, False]),
+        ([0.55, 0.9, 0.0], 0.6, [True, True, False]),
+    ],
+)
+def test_a_sentence_has_categories_only_if_some_are_likely(probabilities, any_threshold, expected):
+    rule = Operating(threshold=0.5, any_threshold=any_threshold)
+    assert detected(np.array(probabilities), rule).tolist() == expected
+
+
+def test_an_expression_is_whole_words_in_order_or_none():
+    words = [Word(1, 2, 0, 3, "too"), Word(2, 4, 4, 9, "soggy")]
+    both = [[0, 0.9, 0.1, 0], [0, 0.1, 0, 0.9]]
+    backwards = [[0, 0.3, 0.7, 0], [0, 0.8, 0, 0.2]]
+    none = [[0.6, 0.4, 0, 0], [0.6, 0.4, 0, 0]]
+    assert best_stretches(np.array([both, backwards, none]), words) == [(0, 9), (0, 3), None]

@@ -73,7 +73,7 @@ def test_control_codes_never_reach_the_terminal(tmp_path):
         (["analyze", EXAMPLE, "--model", "missing"], "There is no model folder"),
         (["analyze", EXAMPLE, "--text-column", "reveiw"], "Did you mean 'review'?"),
         (["analyze", EXAMPLE, "--encoding", "rot13"], "not an encoding"),
-        (["analyze", EXAMPLE, "--explain"], "no explainer"),
+        (["analyze", EXAMPLE, "--explain", "--model", TINY_MODEL], "no explainer"),
         (["evaluate", EXAMPLE], "not a labelled file"),
         (["train", EXAMPLE, "-o", "unused", "--recipe", "hier-gnc"], "Did you mean 'hier-gcn'?"),
     ],

@@ -36,11 +36,13 @@ def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_
 
 def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
+    names += ["mams-terms", "oats-hotels", "oats-groceries", "oats-courses", "phone-asqp"]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
     splits, _ = split_corpora(load_recipe("bundled"))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)
+    assert not any("courses" in split.corpus.name for split in splits)
 
 
 def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_recipe):

@@ -54,8 +54,8 @@ def find_expressions(
 
 def best_stretches(ends: Floats, words: Sequence[Word]) -> list[tuple[int, int] | None]:
     """The likeliest run of whole words, from first- and last-token probabilities (k, 2, n)."""
-    firsts = ends[:, 0, [word.first for word in words], None]
-    lasts = ends[:, 1, None, [word.stop - 1 for word in words]]
+    firsts = ends[:, 0][:, [word.first for word in words], None]
+    lasts = ends[:, 1][:, [word.stop - 1 for word in words]][:, None]
     joint = np.triu(np.tril(firsts * lasts, _LONGEST - 1)).reshape(len(ends), -1)
     floors = np.maximum(ends[:, 0, 0] * ends[:, 1, 0], _FAINTEST)
     return [

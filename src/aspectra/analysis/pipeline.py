@@ -188,9 +188,12 @@ def _finish(work: _Work) -> Analysis | Exception:
     if work.error:
         return work.error
     try:
-        readings = [read() for read in work.readings]
+        return _merge(work, [read() for read in work.readings])
     except Exception as error:
         return error
+
+
+def _merge(work: _Work, readings: Sequence[Reading]) -> Analysis:
     merger = Merger(work.pipeline.scheme, work.pipeline.model.manifest.decoding)
     if work.named is None:
         return Analysis(work.text, tuple(merger.found(work.text, readings)))

@@ -106,7 +106,7 @@ class XlsxWriter:
         self._sheet.set_column(0, 0, 34)
         self._sheet.set_column(1, 4, 15)
         self._put_tallies("Category", summary.categories())
-        self._put_tallies("Aspect", summary.aspects()[:_LISTED_ASPECTS])
+        self._put_tallies("Aspect, as written", summary.aspects()[:_LISTED_ASPECTS])
         self._put_row(["What was analysed", None], self._heading)
         for fact in summary.facts():
             self._put_row(fact)
@@ -115,7 +115,7 @@ class XlsxWriter:
         headings = [title, "Texts positive", "Texts neutral", "Texts negative", "Share negative"]
         self._put_row(headings, self._heading)
         for tally in tallies:
-            self._put(4, tally.negative / tally.total, self._percent)
+            self._put(4, tally.negative / tally.mentions, self._percent)
             self._put_row([tally.label, tally.positive, tally.neutral, tally.negative])
         self._row += 1
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from aspectra.graph.names import forms, name_key
-from aspectra.opinions import Opinion
+from aspectra.opinions import Entity, Opinion
 
 _DETERMINERS = ("the ", "a ", "an ", "my ", "our ", "their ", "this ")
 
@@ -18,16 +18,16 @@ class Spellings:
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-        self._entities: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+        self._entities: defaultdict[str, Counter[Entity | None]] = defaultdict(Counter)
 
     def add(self, opinions: Iterable[Opinion]) -> None:
         for opinion in opinions:
             if words := spelling(opinion):
                 self._counts[words] += 1
-                self._entities[_key(words)][opinion.entity.id if opinion.entity else None] += 1
+                self._entities[_key(words)][opinion.entity] += 1
 
-    def groups(self) -> list[list[str]]:
-        """Each group's spellings, the commonest first.
+    def groups(self) -> dict[str, list[str]]:
+        """Each group's name and its spellings, the commonest first.
 
         A spelling is in one group, that of its usual entity. Were each mention to follow its own
         link, the odd one that the gate rejected would make a second "room".
@@ -36,7 +36,7 @@ class Spellings:
             key: next((form for form in forms(key)[0][1:] if form in self._entities), key)
             for key in self._entities
         }
-        linked: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+        linked: defaultdict[str, Counter[Entity | None]] = defaultdict(Counter)
         for key, base in bases.items():
             linked[base] += self._entities[key]
         groups = defaultdict(list)
@@ -44,7 +44,12 @@ class Spellings:
             base = bases[_key(words)]
             entity = linked[base].most_common(1)[0][0]
             groups[entity, None if entity else base].append(words)
-        return list(groups.values())
+        named: defaultdict[str, list[str]] = defaultdict(list)
+        for (entity, _), listed in groups.items():
+            # "picture quality" must not be counted under the name "sound quality".
+            fits = " " not in listed[0] or len({bases[_key(words)] for words in listed}) == 1
+            named[listed[0] if fits or not entity else entity.label.lower()] += listed
+        return dict(named)
 
 
 def _key(words: str) -> str:

@@ -15,6 +15,7 @@ class Point(NamedTuple):
 
     complaints: int
     reviews: int
+    sparse: bool
     height: float
     low: float
     high: float
@@ -29,12 +30,16 @@ class Series(NamedTuple):
 def complaints_over_time(periods: Sequence[Slice], subjects: Sequence[Subject]) -> list[Series]:
     """On one scale, so that the charts can be compared."""
     counts = {s: [(p.of(s).negative, p.reviews) for p in periods] for s in subjects}
-    highest = max((k / n for pairs in counts.values() for k, n in pairs if n), default=0)
+    # One review in a period that has just begun must not set the scale.
+    enough = max(1, min(10, max((period.reviews for period in periods), default=0) // 4))
+    highest = max((k / n for pairs in counts.values() for k, n in pairs if n >= enough), default=0)
     top = next(top for top in _TOPS if top >= min(1, highest * 1.1))
 
     def point(count: int, total: int) -> Point:
         shares = (count / total, *wilson(count, total)) if total else (0, 0, 0)
-        return Point(count, total, *(round(100 * min(share / top, 1), 1) for share in shares))
+        return Point(
+            count, total, total < enough, *(round(100 * min(share / top, 1), 1) for share in shares)
+        )
 
     return [Series(s, top, [point(*pair) for pair in counts[s]]) for s in subjects]
 

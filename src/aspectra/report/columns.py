@@ -1,5 +1,6 @@
 """Find the columns of dates, ratings and groups. No other column of the user's is read."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,16 +22,31 @@ _DATE_WORDS = frozenset(
     "year datum fecha".split()
 )
 _OTHER_DATES = frozenset(
-    "birth birthday dob born joined member signup registered account reply replied response "
+    "birth birthday dob born joined member signup registered account reply replied owner "
     "scraped crawled exported seen".split()
 )
-_LESSER_DATES = frozenset("updated modified edited order purchase stay visit year".split())
-_RATING_WORDS = ("rating", "stars", "star", "overall", "ratings", "score", "nps", "csat")
+_LESSER_DATES = frozenset(
+    "updated modified edited added order purchase delivery stay visit response year".split()
+)
+_OWN_WORDS = frozenset("review reviews reviewer reviewed user".split())
+_RATING_WORDS = (
+    "rating",
+    "stars",
+    "star",
+    "overall",
+    "ratings",
+    "score",
+    "nps",
+    "csat",
+    "satisfaction",
+)
+_SPELT = {word: n for n, word in enumerate("one two three four five".split(), 1)}
 _OTHER_NUMBERS = frozenset(
-    "count total number num helpful helpfulness votes average avg mean confidence sentiment".split()
+    "count total helpful helpfulness votes average avg mean confidence sentiment".split()
 )
 _RATING = re.compile(
     r"(?:rated )?(\d{1,3}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?\d+(?:\.0)?)?(?: ?(?:stars?|★))?"
+    r"(?: ?[-=:(] ?[^\W\d].{0,30})?"
 )
 _READABLE_SHARE = 0.7
 
@@ -55,23 +71,25 @@ class Columns:
     order: DateOrder
     ratings: str | None
     groups: str | None
+    top_rating: float = math.inf
 
     def day(self, fields: Mapping[str, Any]) -> date | None:
         return read_date(_cell(fields, self.dates), self.order)
 
     def rating(self, fields: Mapping[str, Any]) -> float | None:
-        return read_rating(_cell(fields, self.ratings))
+        rating = read_rating(_cell(fields, self.ratings))
+        return rating if rating is not None and rating <= self.top_rating else None
 
     def group(self, fields: Mapping[str, Any]) -> str | None:
         return " ".join(_cell(fields, self.groups).split()) if self.groups is not None else None
 
 
 def read_rating(cell: str) -> float | None:
-    """As in 4, "4,5", "4/5", "4.0 out of 5 stars" and "★★★★☆"."""
+    """As in 4, "4,5", "4/5", "4.0 out of 5 stars", "4 - Good", "FOUR" and "★★★★☆"."""
     cell = cell.strip().lower().replace("\ufe0f", "")
     if cell and not cell.strip("★⭐☆"):
         return float(len(cell.replace("☆", "")))
-    match = _RATING.fullmatch(cell)
+    match = _RATING.fullmatch(str(_SPELT.get(cell, cell)))
     return float(match[1].replace(",", ".")) if match else None
 
 
@@ -95,6 +113,8 @@ def choose_columns(
             readable = [name for name in ranks if _share(samples[name], reads) >= _READABLE_SHARE]
             if column := min(readable, key=ranks.__getitem__, default=None):
                 monitor.note(f"Took '{column}' as the {what} column; --{what}-column changes it.")
+            elif samples:
+                monitor.note(f"Found no {what} column for the report; --{what}-column names one.")
             return column
         if wanted.lower() == "none" and wanted not in found.columns:
             return None
@@ -116,7 +136,8 @@ def choose_columns(
     if dates and not order:
         records = islice(found.table.read(), found.records)
         order = _order(dates, (_cell(record.values, dates) for record in records), monitor)
-    return Columns(dates, order or "dmy", ratings, groups)
+    top = _usual_top(samples[ratings]) if ratings else math.inf
+    return Columns(dates, order or "dmy", ratings, groups, top)
 
 
 def _cell(fields: Mapping[str, Any], column: str | None) -> str:
@@ -144,23 +165,32 @@ def _date_ranks(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[bool, .
         # Many a number is some day's Unix time, and many a sentence names a day.
         spelt = _share(sample, lambda c: len(c) < 40 and not c.replace(".", "", 1).isdigit()) > 0.9
         if (words & _DATE_WORDS and named) or spelt:
-            lesser = bool(words & _LESSER_DATES)
-            ranks[name] = (not named, lesser, "month" in words, any(map(_is_ambiguous, sample)))
+            lesser = bool(words & _LESSER_DATES), words.isdisjoint(_OWN_WORDS), "month" in words
+            ranks[name] = (not named, *lesser, any(map(_is_ambiguous, sample)))
     return {name: r for name, r in ranks.items() if _OTHER_DATES.isdisjoint(name_words(name))}
 
 
-def _rating_ranks(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[int, int]]:
-    """Of "rating", "overall_rating" and "food_rating", the last is the least likely."""
+def _rating_ranks(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[int, bool, int]]:
+    """First "review_rating", then "rating", which may be the shop's, then "food_rating"."""
     ranks = {}
     for name, sample in samples.items():
         words = name_words(name)
         known = [_RATING_WORDS.index(word) for word in words if word in _RATING_WORDS]
-        highest = max(read_rating(cell) or 0 for cell in sample)
-        limit = 10 if "score" in words else 100
-        if known and _OTHER_NUMBERS.isdisjoint(words) and 1 < highest <= limit:
-            others = set(words) - {*_RATING_WORDS, "review", "reviews", "reviewer", "user"}
-            ranks[name] = (len(others), min(known))
+        # A score may as well be a count of votes, or a probability.
+        top, highest = _usual_top(sample), max(read_rating(cell) or 0 for cell in sample)
+        plausible = top == 10 and highest > 1 if "score" in words else top <= 100 and highest > 0
+        counted = words[:2] in (["number", "of"], ["num", "ratings"]) and "stars" not in words
+        if known and plausible and _OTHER_NUMBERS.isdisjoint(words) and not counted:
+            others = set(words) - {*_RATING_WORDS, *_OWN_WORDS}
+            ranks[name] = (len(others), _OWN_WORDS.isdisjoint(words), min(known))
     return ranks
+
+
+def _usual_top(sample: Sequence[str]) -> float:
+    """The top of the scale. Surveys code "don't know" as 99, which is no rating out of ten."""
+    ratings = [rating for rating in map(read_rating, sample) if rating is not None]
+    on_ten = sum(rating <= 10 for rating in ratings) >= _READABLE_SHARE * len(ratings)
+    return 10 if on_ten else 100 if max(ratings) <= 100 else math.inf
 
 
 def _order(column: str, cells: Iterable[str], monitor: Monitor) -> DateOrder:

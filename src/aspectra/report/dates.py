@@ -10,7 +10,11 @@ ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join(rf"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()) + "|sept"
 _NAMED = re.compile(rf"(?<![a-z])({_MONTH})(?![a-z])")
-_TIME = re.compile(r"t?\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[a-z]{0,3}[+-]\d\d:?\d\d)?")
+_TIME = re.compile(
+    r"t?\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?| ?[ap]m)(?: ?[a-z]{0,3}[+-]\d\d:?\d\d)?"
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
+_MONTH_YEAR = re.compile(r"(\d\d?)[-/](\d{4})")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?![\d.])")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)[-/., ] ?(\d{4}|\d\d)(?![\d.:])")
 _NUMBER = re.compile(r"(\d{1,19})(?:\.\d+)?")
@@ -22,7 +26,7 @@ _EXCEL = date(1899, 12, 30)
 def read_date(cell: str, order: DateOrder) -> date | None:
     """`order` settles 3/4/25, and nothing else. A time is ignored, and Unix times are in UTC."""
     try:
-        found = _read(cell[:200].strip().lower(), order)
+        found = _read(_WEEKDAY.sub("", cell[:200].strip().lower()), order)
     except (ValueError, OverflowError, OSError):
         return None
     return found if found and found.year in _YEARS else None
@@ -33,6 +37,8 @@ def _read(cell: str, order: DateOrder) -> date | None:
         return _from_number(match[1])
     if match := _YEAR_FIRST.match(cell):
         return date(int(match[1]), int(match[2]), int(match[3] or 1))
+    if match := _MONTH_YEAR.fullmatch(cell):
+        return date(int(match[2]), int(match[1]), 1)
     if match := _YEAR_LAST.match(cell):
         day, month = (match[1], match[3]) if order == "dmy" else (match[3], match[1])
         return date(_year(match[4]), int(month), int(day))
@@ -52,8 +58,8 @@ def _from_number(digits: str) -> date | None:
         return date(int(digits), 1, 1)
     if len(digits) == 5:
         return _EXCEL + timedelta(int(digits))
-    if len(digits) == 8:
-        return date(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
+    if len(digits) in (8, 14):
+        return date(int(digits[:4]), int(digits[4:6]), int(digits[6:8]))
     if len(digits) < 9:
         return None
     # Seconds have nine or ten digits, and each finer unit has three more.

@@ -27,26 +27,31 @@ def render(study: Study, name: str) -> str:
     shown = {subject: number for number, subject in enumerate(listed)}
 
     def label(subject: Subject) -> str:
+        if subject == ANYTHING:
+            return "Any complaint"
         return _short(labels.of(subject.name) if subject.kind == "category" else subject.name)
 
-    # A model with no categories, or labels with none but "overall", is summed up by its aspects.
+    # What the categories have no place for is known by its aspect.
     topics = [c for c in categories if c in shown and not labels.is_verdict(c.name)]
-    topics = topics or aspects[:MOST_ASPECTS] or listed
+    topics += filter(shown.__contains__, breakdown.uncategorised())
+    topics.sort(key=lambda topic: -breakdown.whole.of(topic).mentions)
 
     def most(polarity: Polarity) -> list[Subject]:
-        counts = {topic: getattr(breakdown.whole.of(topic), polarity) for topic in topics}
-        return sorted(filter(counts.__getitem__, topics), key=lambda topic: -counts[topic])
+        counts = {subject: getattr(breakdown.whole.of(subject), polarity) for subject in listed}
+        found = [*filter(counts.__getitem__, topics)] or filter(counts.__getitem__, listed)
+        return sorted(found, key=lambda subject: -counts[subject])
 
     def named(subject: Subject, polarity: Polarity, count: int) -> list[tuple[Subject, int]]:
         found = breakdown.aspects[subject, polarity].most_common()
         return [pair for pair in found if pair[0] in shown][:count]
 
     disliked = most(Polarity.NEGATIVE)
-    fixes, by_ratings = findings.priorities(breakdown, topics)
+    fixes, by_ratings = findings.priorities(breakdown, disliked)
     gaps = findings.rating_gaps(breakdown, disliked)
     has_trend = sum(bool(period.reviews) for period in breakdown.periods) > 1
-    rises = findings.rises(breakdown.periods, disliked) if has_trend else []
-    charted = [*dict.fromkeys([*(rise.subject for rise in rises), *disliked])][:_CHARTS]
+    rises = findings.rises(breakdown.periods, [ANYTHING, *disliked]) if has_trend else []
+    risen = [rise.subject for rise in rises if rise.subject != ANYTHING]
+    charted = [*dict.fromkeys([*risen, *disliked])][:_CHARTS]
     sliced = {*charted, *disliked[:_COMPARED], *topics[:_COMPARED], *fixes[:3]}
     found = quotes.gather(study.reviews, shown, sliced)
     periods, groups = study.periods.labels if study.periods else [], [*map(_short, study.groups)]
@@ -78,6 +83,7 @@ def render(study: Study, name: str) -> str:
         gaps={gap.subject: gap for gap in gaps},
         most_rated=_RATED,
         has_trend=has_trend,
+        has_expressions=any(breakdown.expressions.values()),
         rises=rises,
         recent=recent,
         periods=periods,

@@ -50,7 +50,7 @@ class Facts:
 
 
 class Study:
-    """`spellings` has each aspect's, under the commonest. Memory does not grow with the texts."""
+    """`spellings` has each aspect's, under its name. Memory does not grow with the texts."""
 
     def __init__(self, results: Results, columns: Columns) -> None:
         self._results, self.columns = results, columns
@@ -66,9 +66,11 @@ class Study:
                 groups[columns.group(record[0].fields)] += 1
                 ratings.add(columns.rating(record[0].fields))
 
-        self.spellings = {group[0]: group for group in spellings.groups()}
+        self.spellings = spellings.groups()
         self._aspects = {
-            words: Subject("aspect", name) for name, all in self.spellings.items() for words in all
+            words: Subject("aspect", name)
+            for name, each in self.spellings.items()
+            for words in each
         }
         dated = {day: count for day, count in days.items() if day}
         self.periods: Periods | None = divide(dated) if dated else None

@@ -115,7 +115,15 @@ class Breakdown:
             if Polarity.NEGATIVE in polarities:
                 self.complainers_rating[subject].add(review.rating)
 
-    def ranked(self, kind: str, by: str = "mentions") -> list[Subject]:
-        """The subjects of a kind that have any reviews `by` that count, the most first."""
-        counts = {s: getattr(c, by) for s, c in self.whole.counts.items() if s.kind == kind}
-        return sorted(filter(counts.__getitem__, counts), key=lambda s: (-counts[s], s.name))
+    def uncategorised(self) -> list[Subject]:
+        """The aspects that are usually praised or complained about under no category."""
+        placed: Counter[Subject] = Counter()
+        for (_, polarity), aspects in self.aspects.items():
+            placed.update(aspects if polarity != Polarity.NEUTRAL else ())
+        counts = {aspect: self.whole.of(aspect) for aspect in self.ranked("aspect")}
+        return [a for a, own in counts.items() if 2 * placed[a] < own.negative + own.positive]
+
+    def ranked(self, kind: str) -> list[Subject]:
+        """The subjects of a kind, the most mentioned first."""
+        counts = {s: c.mentions for s, c in self.whole.counts.items() if s.kind == kind}
+        return sorted(counts, key=lambda s: (-counts[s], s.name))

@@ -9,8 +9,6 @@ from aspectra.summary.statistics import chance_of_rise, discoveries
 
 _FEWEST_RATED = 3
 _RECENT_SHARE = 0.2
-# A rating gap counts for half until this many complaints back it.
-_GAP_PRIOR = 5
 
 
 class RatingGap(NamedTuple):
@@ -69,12 +67,12 @@ def rises(periods: Sequence[Slice], subjects: Sequence[Subject]) -> list[Rise]:
 def priorities(breakdown: Breakdown, subjects: Sequence[Subject]) -> tuple[list[Subject], bool]:
     """What to fix, in order, and whether ratings had a say.
 
-    With ratings, complaints are weighed by how much lower their reviews are rated. Without, they
-    are weighed by the least share of the mentions that can be said to complain.
+    With ratings, complaints are weighed by how much lower their reviews surely are rated. Without,
+    they are weighed by the least share of the mentions that can be said to complain.
     """
     counts = {s: breakdown.whole.of(s) for s in subjects if breakdown.whole.of(s).negative}
     lost = {
-        gap.subject: gap.reviews**2 / (gap.reviews + _GAP_PRIOR) * max(0, gap.others - gap.mean)
+        gap.subject: gap.reviews * max(0, gap.others - gap.mean - gap.margin)
         for gap in rating_gaps(breakdown, subjects)
     }
     # A few rated reviews cannot speak for many unrated ones.

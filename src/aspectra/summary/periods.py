@@ -1,6 +1,6 @@
 """Divide the reviews' dates into periods that a chart can show."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,8 +9,8 @@ from itertools import accumulate
 _MOST = 24
 # With fewer reviews in a period, its share is noise, so longer periods are preferred.
 _WANTED_REVIEWS = 10
-_FEWEST = 4
-# A few stray old dates must not flatten the chart, so the first period takes them in.
+_FEWEST = 8
+# A few stray dates must not flatten the chart, so the first and last periods take them in.
 _STRAY_SHARE = 0.01
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 
@@ -34,11 +34,12 @@ _UNITS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
 
 @dataclass(frozen=True)
 class Periods:
-    """Consecutive periods. With `open_start`, the first also holds everything before it."""
+    """Consecutive periods. One with an open start or end also holds all that is beyond it."""
 
     unit: str
     starts: tuple[date, ...]
     open_start: bool
+    open_end: bool
     first: date
     last: date
 
@@ -49,16 +50,26 @@ class Periods:
     def labels(self) -> list[str]:
         labels = list(map(_UNITS[self.unit][1], self.starts))
         labels[0] += " and before" * self.open_start
+        labels[-1] += " and after" * self.open_end
         return labels
 
 
 def divide(counts: Mapping[date, int]) -> Periods:
     """The shortest unit that gives few enough periods, from the number of reviews on each day."""
     days, total = sorted(counts), sum(counts.values())
-    start = days[bisect_right(list(accumulate(counts[d] for d in days)), total * _STRAY_SHARE)]
-    calendar = [start + timedelta(n) for n in range((days[-1] - start).days + 1)]
-    wanted = min(_MOST, max(total // _WANTED_REVIEWS, 2 * _FEWEST))
+    held = list(accumulate(counts[day] for day in days))
+    strays = max(total * _STRAY_SHARE, total >= 20)
+    start, end = days[bisect_right(held, strays)], days[bisect_left(held, total - strays)]
+    # The first and last dates are strays only if they lie far off.
+    reach = (end - start) / 4
+    start = next(day for day in days if day >= start - reach)
+    end = next(day for day in reversed(days) if day <= end + reach)
+    calendar = [start + timedelta(n) for n in range((end - start).days + 1)]
+    wanted = min(_MOST, max(total // _WANTED_REVIEWS, _FEWEST))
     options = {unit: sorted(set(map(floor, calendar))) for unit, (floor, _) in _UNITS.items()}
-    unit = next((unit for unit in options if len(options[unit]) <= wanted), "year")
+    # Dates such as "March 2024" say nothing of days or weeks.
+    units = list(options)[2 * all(day.day == 1 for day in days) :]
+    unit = next((unit for unit in units if len(options[unit]) <= wanted), "year")
     starts = tuple(options[unit][-_MOST:])
-    return Periods(unit, starts, days[0] < starts[0], days[0], days[-1])
+    open_end = _UNITS[unit][0](days[-1]) > starts[-1]
+    return Periods(unit, starts, days[0] < starts[0], open_end, days[0], days[-1])

@@ -26,14 +26,19 @@ class Tally:
     negative: int
     neutral: int
     positive: int
+    mentions: int  # a text with two polarities is one
 
     @property
     def total(self) -> int:
         return self.negative + self.neutral + self.positive
 
 
-def _counters() -> dict[Polarity, Counter[str]]:
-    return {polarity: Counter() for polarity in Polarity}
+_Counters = dict[Polarity | None, Counter[str]]
+
+
+def _counters() -> _Counters:
+    """None stands for any polarity."""
+    return {polarity: Counter() for polarity in (*Polarity, None)}
 
 
 @dataclass
@@ -57,8 +62,8 @@ class Summary:
     warned: int = 0
     opinions: int = 0
     failed_rows: list[int] = field(default_factory=list)  # the first twenty
-    _categories: dict[Polarity, Counter[str]] = field(default_factory=_counters, repr=False)
-    _aspects: dict[Polarity, Counter[str]] = field(default_factory=_counters, repr=False)
+    _categories: _Counters = field(default_factory=_counters, repr=False)
+    _aspects: _Counters = field(default_factory=_counters, repr=False)
     _quotes: dict[tuple[str, Polarity], Opinion] = field(default_factory=dict, repr=False)
 
     def add(self, row: int, analysis: Analysis, *, failed: bool, duplicate: bool) -> None:
@@ -104,8 +109,8 @@ class Summary:
     def _count(self, opinions: tuple[Opinion, ...]) -> None:
         self.analysed += 1
         self.opinions += len(opinions)
-        for polarity in Polarity:
-            held = [opinion for opinion in opinions if opinion.polarity is polarity]
+        for polarity in self._categories:
+            held = [opinion for opinion in opinions if polarity in (opinion.polarity, None)]
             self._categories[polarity].update({o.category for o in held if o.category})
             self._aspects[polarity].update(
                 {" ".join(o.aspect.text.lower().split()) for o in held if o.aspect}
@@ -122,7 +127,6 @@ def _quotability(opinion: Opinion) -> tuple[bool, float]:
     ), opinion.confidence
 
 
-def _tallies(counts: Mapping[Polarity, Counter[str]], labels: Mapping[str, str]) -> list[Tally]:
-    names = set[str]().union(*counts.values())
-    tallies = [Tally(n, labels.get(n, n), *(counts[p][n] for p in Polarity)) for n in names]
-    return sorted(tallies, key=lambda tally: (-tally.total, tally.name))
+def _tallies(counts: _Counters, labels: Mapping[str, str]) -> list[Tally]:
+    tallies = [Tally(n, labels.get(n, n), *(counts[p][n] for p in counts)) for n in counts[None]]
+    return sorted(tallies, key=lambda tally: (-tally.mentions, tally.name))

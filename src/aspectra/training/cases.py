@@ -93,7 +93,8 @@ def _cases(model: Model, text: _Text, deletions: int) -> Iterator[Case]:
         named = [s for s in spans if s[0] in passage.owned and passage.words_in(*s)]
         claims = [*merger.named(read_passage(quick, scheme, passage, named))]
         if scheme:
-            claims += [c for c in merger.claims(read_passage(quick, scheme, passage)) if not c.term]
+            found = merger.claims(read_passage(quick, scheme, passage))
+            claims += [claim for claim in found if not (claim.term and named)]
         words = whole_words(passage.words)
         # The sets are dealt out of shuffled decks, so that every word is deleted as often.
         size = min(WORDS, max(1, len(words) // 3))

@@ -152,7 +152,7 @@ class _Paper:
     def _table(self) -> EntityTable | None:
         table = self.model.entities
         if table is None or self.graph is None or self.embedding is None:
-            return None
+            return table
         uses = Counter(row for case in self.cases if (row := case.subject.row) is not None)
         return replace(table, reasons=tabulate(self.graph, self.embedding, uses))
 

@@ -1,6 +1,7 @@
 """Put the service together: its routes, its pages, its errors and its end."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -16,13 +17,15 @@ from aspectra.errors import AspectraError
 from aspectra.integrations.server.guard import Guard, refusal
 from aspectra.integrations.server.limits import Limits
 from aspectra.integrations.server.routes import version_1
-from aspectra.integrations.server.schemas import Health
+from aspectra.integrations.server.schemas import AnalyzeRequest, ClassifyRequest, Health
 from aspectra.integrations.server.service import Service
 from aspectra.integrations.server.uploads import Uploads
 from aspectra.report.templating import Assets
 
 _ASSETS = Assets("aspectra.integrations.server", "aspectra.report")
 _SWEEP_SECONDS = 60
+# pydantic puts the name of each type that it tried into a problem's place.
+_TYPE = re.compile(r"\[|^constrained-")
 
 
 def make_app(
@@ -70,6 +73,15 @@ def make_app(
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         return refusal(422, " ".join(dict.fromkeys(map(_describe, error.errors()[:5]))))
 
+    @app.exception_handler(405)
+    async def wrong_method(call: Request, _: Exception) -> Response:
+        # Starlette names only the methods of the first route at this address.
+        path = getattr(call.scope.get("route"), "path", "")
+        allowed = ", ".join(app.openapi()["paths"].get(path, ["get"])).upper()
+        answer = refusal(405, f"This address takes {allowed}.")
+        answer.headers["Allow"] = allowed
+        return answer
+
     @app.get("/health")
     async def health() -> Health:
         """Say that the model is loaded. It needs no key."""
@@ -86,6 +98,9 @@ def make_app(
     async def docs() -> HTMLResponse:
         return _page("docs", _ASSETS.policy("home.js"), spec=app.openapi())
 
+    for request in (AnalyzeRequest, ClassifyRequest):
+        described = app.openapi()["components"]["schemas"][request.__name__]["properties"]
+        described["categories"]["anyOf"][0]["enum"] = ["auto", *pipeline.model.schemes]
     return app
 
 
@@ -98,7 +113,7 @@ def _describe(problem: Mapping[str, Any]) -> str:
     """Where a request is wrong, without the value, which FastAPI would send back whole."""
     if problem["type"] == "json_invalid":
         return "The body is not valid JSON."
-    place = [str(part)[:40] for part in problem["loc"][1:] if "[" not in str(part)]
+    place = [str(part)[:40] for part in problem["loc"][1:] if not _TYPE.search(str(part))]
     if not place:
         return "Send a JSON object, with 'Content-Type: application/json'."
     return f"{'.'.join(place)}: {problem['msg']}."

@@ -26,7 +26,7 @@ class _Order:
 class Batcher:
     """One thread feeds the model's workers, taking a text from each waiting request in turn.
 
-    So a short request never waits for a long one to end, and the workers are shared, not fought
+    So a request never waits for all of another's texts, and the workers are shared, not fought
     over. A request that arrives while the model runs joins that run.
     """
 
@@ -47,18 +47,22 @@ class Batcher:
         """Cancelling the future drops the texts that have not been started."""
         order = _Order(pipeline, requests, sum(len(request.text) for request in requests))
         with self._changed:
-            characters = order.characters + sum(each.characters for each in self._open)
+            self.check_room(order.characters)
+            self._open.add(order)
+            self._turns.append(order)
+            self._changed.notify()
+        order.future.add_done_callback(lambda _: self._forget(order))
+        return order.future
+
+    def check_room(self, characters: int) -> None:
+        with self._changed:
+            characters += sum(each.characters for each in self._open)
             if self._closed:
                 raise Refusal(503, "The service is shutting down.")
             if self.waiting >= self._limits.waiting_requests or (
                 self._open and characters > self._limits.waiting_characters
             ):
                 raise Refusal(503, "The queue is full. Try again in a moment.")
-            self._open.add(order)
-            self._turns.append(order)
-            self._changed.notify()
-        order.future.add_done_callback(lambda _: self._forget(order))
-        return order.future
 
     def close(self) -> None:
         with self._changed:

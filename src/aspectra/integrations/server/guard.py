@@ -20,7 +20,8 @@ _log = logging.getLogger("aspectra.server")
 
 
 def refusal(status: int, detail: str) -> JSONResponse:
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
+    later = {"Retry-After": "1"}
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: later, 503: later}.get(status)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 MAX_TEXTS = 256
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS = 50_000
 MAX_CATEGORIES = 100
 MAX_ASPECTS = 100
 

@@ -87,7 +87,7 @@ def _add_files(router: APIRouter, uploads: Uploads) -> None:
     @router.post(
         "/files",
         status_code=202,
-        responses=_WITH_BODY,
+        responses=problems(400, 408, 413, 429),
         openapi_extra={"requestBody": {"content": _BYTES}},
     )
     async def send_file(call: HttpRequest, options: Annotated[FileOptions, Query()]) -> FileStatus:

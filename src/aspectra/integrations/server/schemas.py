@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from aspectra.files.saved_results import SavedResult
 from aspectra.integrations.server.limits import (
@@ -15,7 +15,9 @@ from aspectra.integrations.server.limits import (
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Description = Annotated[str, Field(max_length=1000)]
-Offsets = Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]
+# JSON does not tell 4 from 4.0.
+_WHOLE = BeforeValidator(lambda x: int(x) if isinstance(x, float) and x.is_integer() else x)
+Offsets = Annotated[list[Annotated[NonNegativeInt, _WHOLE]], Field(min_length=2, max_length=2)]
 _SOME = Field(min_length=1, max_length=MAX_CATEGORIES)
 RequestedCategories = (
     Name | Annotated[list[Name], _SOME] | Annotated[dict[Name, Description], _SOME] | None
@@ -39,7 +41,7 @@ class _Request(BaseModel):
 class AnalyzeRequest(_Request):
     model_config = ConfigDict(
         json_schema_extra={
-            "examples": [{"texts": ["Great pizza, rude waiter."], "categories": "restaurants"}]
+            "examples": [{"texts": ["Great pizza, rude waiter."], "categories": ["food", "staff"]}]
         }
     )
 
@@ -94,7 +96,8 @@ class FileOptions(BaseModel):
     )
     table: Literal["xlsx", "csv", "jsonl"] = Field(default="xlsx", description="Its format.")
     explain: bool = False
-    text_column: Name | None = None
+    text_column: list[Name] = Field(default=[], max_length=10, description="May be repeated.")
+    encoding: Name | None = None
     sheet: Name | None = None
     by: Name | None = Field(default=None, description="A column whose values are compared.")
     date_column: Name | None = None
@@ -125,6 +128,7 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
         409: "The job is not done.",
         413: "The body is too large.",
         422: "The request cannot be used.",
+        429: "Too many files are waiting.",
         503: "The queue is full.",
     }
     return {status: {"model": Problem, "description": meanings[status]} for status in statuses}

@@ -1,6 +1,7 @@
 """The loaded model behind the routes, with each request's categories."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -30,6 +31,7 @@ class Service:
     def __init__(self, pipeline: Pipeline, limits: Limits) -> None:
         self.pipeline = pipeline
         self.batcher = Batcher(limits, pipeline.threads)
+        self._describing = threading.Lock()
         self._described = lru_cache(maxsize=32)(
             lambda pairs: resolve_scheme(pipeline.model, dict(pairs))
         )
@@ -41,6 +43,7 @@ class Service:
         texts = [request.text for request in requests]
         pipeline = replace(self.pipeline, explain=asked.explain)
         if asked.categories is not None:
+            self.batcher.check_room(sum(map(len, texts)))
             scheme = await run_in_threadpool(self._scheme, asked.categories, texts)
             pipeline = replace(pipeline, scheme=scheme)
         pipeline.check_ability(classify=isinstance(asked, ClassifyRequest))
@@ -79,4 +82,5 @@ class Service:
                 )
             return model.schemes[categories.lower()]
         pairs = categories if isinstance(categories, dict) else dict.fromkeys(categories or (), "")
-        return self._described(tuple(pairs.items()))
+        with self._describing:  # like requests then find the scheme made
+            return self._described(tuple(pairs.items()))

@@ -115,7 +115,7 @@ class Uploads:
                 sum(job.ended is None for job in self._jobs.values())
                 >= self._limits.unfinished_files
             ):
-                raise Refusal(503, "Too many files are waiting. Try again when one is done.")
+                raise Refusal(429, "Too many files are waiting. Try again when one is done.")
             job = Upload(self._root, options, self._limits)
             self._jobs[job.id] = job
         return job
@@ -148,6 +148,8 @@ class Uploads:
     def close(self) -> None:
         for job in list(self._jobs.values()):
             self.remove(job)
+        # A job may be slow to notice, and the reviews must be gone even if the process is killed.
+        shutil.rmtree(self._root, ignore_errors=True)
         self._worker.shutdown(cancel_futures=True)
         shutil.rmtree(self._root, ignore_errors=True)
 
@@ -188,7 +190,8 @@ class Uploads:
                 date_order=asked.date_order,
             ),
             sheet=asked.sheet,
-            text_columns=[asked.text_column] if asked.text_column else [],
+            encoding=asked.encoding,
+            text_columns=asked.text_column,
             min_confidence=0.0,
             model=model,
             categories=categories,
