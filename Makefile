@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint model
 
 demo: $(VENV)/.base
-	$(BIN)/aspectra analyze examples/reviews.csv
+	$(BIN)/aspectra analyze examples/reviews.csv --by branch --explain --report report.html
 
 test: $(VENV)/.dev
 	$(BIN)/pytest

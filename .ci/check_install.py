@@ -25,7 +25,11 @@ with open(reviews, encoding="utf-8", newline="") as file:
 found = {(o["category"], o["polarity"]) for result in results for o in result["opinions"]}
 assert {("FOOD#QUALITY", "positive"), ("SERVICE#GENERAL", "negative")} <= found
 
+subprocess.run([command, "report", "out.jsonl", "-o", "out.html", "--by", "branch"], check=True)
+assert "What to fix first" in Path("out.html").read_text("utf-8")
+
 for arguments, extra in (
+    (["serve"], "serve"),
     (["train", reviews, "-o", "model"], "train"),
     (["analyze", reviews, "-o", "out.parquet"], "parquet"),
     (["graph", "build", reviews, "-o", "graph"], "graph"),

@@ -1,12 +1,12 @@
-"""Train two models with explainers, and measure their explanations and their entity table.
+"""Measure the explanations and the entity table of the bundled model, and a pair model's.
 
-    python benchmarks/explanations.py train GRAPH WORK REVIEWS...
-    python benchmarks/explanations.py faithfulness WORK
-    python benchmarks/explanations.py table WORK
-    python benchmarks/explanations.py speed WORK
+    python benchmarks/explanations.py faithfulness
+    python benchmarks/explanations.py table
+    python benchmarks/explanations.py speed
+    python benchmarks/explanations.py pairs GRAPH WORK
 
-GRAPH is a WordNet graph folder, and REVIEWS are the files that prune its table. Results go to
-benchmarks/results/explanations.jsonl. Run `speed` on an idle machine.
+GRAPH is a WordNet graph folder. Results go to benchmarks/results/explanations.jsonl. Run `speed`
+on an idle machine.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from runs import record, trained
 
 from aspectra import evaluate
 from aspectra.analysis.concepts import read_concepts
-from aspectra.analysis.folder import load_model
+from aspectra.analysis.folder import BUNDLED, load_model
 from aspectra.analysis.heads import read_passage
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, remembering
@@ -31,30 +31,26 @@ from aspectra.analysis.subjects import Subject
 from aspectra.cli.console import ConsoleMonitor
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.faithfulness import leave_one_out
-from aspectra.training.recipe import load_recipe
-from aspectra.training.run import run
-
-SINGLE_PASS, PAIRS = "explained", "explained-pairs"
 
 
-def train(graph: str, work: Path, reviews: list[str]) -> None:
-    if not (work / SINGLE_PASS).exists():
-        changes = {"graph.folder": graph, "graph.reviews": reviews}
-        recipe = load_recipe(Path(__file__).with_name("explained.toml"), changes)
-        work.mkdir(parents=True, exist_ok=True)
-        run(recipe, work / SINGLE_PASS, ConsoleMonitor(), keep_checkpoint=True)
-    trained(work / PAIRS, "ar-bert", LAPTOPS, {"graph.folder": graph, "explain.enabled": True})
+def measure(model: Path, labels: str) -> None:
+    found = evaluate(labels, model=model, explain=True, monitor=ConsoleMonitor())
+    key = {"experiment": "faithfulness", "model": model.name, "labels": labels}
+    record("explanations", key, asdict(found.explanations))
 
 
-def faithfulness(work: Path) -> None:
-    for model, labels in [(SINGLE_PASS, LAPTOPS), (SINGLE_PASS, RESTAURANTS), (PAIRS, LAPTOPS)]:
-        found = evaluate(labels, model=work / model, explain=True, monitor=ConsoleMonitor())
-        key = {"experiment": "faithfulness", "model": model, "labels": labels}
-        record("explanations", key, asdict(found.explanations))
+def faithfulness() -> None:
+    for labels in (LAPTOPS, RESTAURANTS):
+        measure(BUNDLED, labels)
 
 
-def table(work: Path) -> None:
-    folder = work / SINGLE_PASS
+def pairs(graph: str, work: Path) -> None:
+    changes = {"graph.folder": graph, "explain.enabled": True}
+    measure(trained(work / "explained-pairs", "ar-bert", LAPTOPS, changes), LAPTOPS)
+
+
+def table() -> None:
+    folder = BUNDLED
     figures = {
         "entities": len(load_model(folder).entities.lexicon.ids),
         "table_mb": round((folder / "entities.npz").stat().st_size / 1e6, 1),
@@ -91,9 +87,9 @@ def analyse(pipeline: Pipeline, text: str) -> None:
     list(pipeline.analyses([Request(text)]))
 
 
-def speed(work: Path) -> None:
-    """One thread, on every other test sentence. The ways take turns, so drift hits them alike."""
-    model = load_model(work / SINGLE_PASS)
+def speed() -> None:
+    """One thread, on every fourth test sentence. The ways take turns, so drift hits them alike."""
+    model = load_model()
     for labels, scheme in [(LAPTOPS, "laptops"), (RESTAURANTS, "restaurants")]:
         plain = Pipeline(model, model.schemes[scheme], 1)
         ways = {
@@ -106,7 +102,7 @@ def speed(work: Path) -> None:
             "leave one out": partial(with_baseline, model, scheme, leave_one_out),
         }
         seconds, order = dict.fromkeys(ways, 0.0), list(ways)
-        for example in load_corpus(labels, split="test").examples[::2]:
+        for example in load_corpus(labels, split="test").examples[::4]:
             order = [*order[1:], order[0]]
             for way in order:
                 started = time.perf_counter()
@@ -119,14 +115,12 @@ def speed(work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     commands = parser.add_subparsers(required=True)
-    for step in (train, faithfulness, table, speed):
+    for step in (faithfulness, table, speed, pairs):
         command = commands.add_parser(step.__name__)
         command.set_defaults(step=step)
-        if step is train:
+        if step is pairs:
             command.add_argument("graph")
-        command.add_argument("work", type=Path)
-        if step is train:
-            command.add_argument("reviews", nargs="+")
+            command.add_argument("work", type=Path)
     options = vars(parser.parse_args())
     options.pop("step")(**options)
 

@@ -1,44 +1,86 @@
-"""Print the bundled model's test scores as the table in docs/scores.md.
+"""Print a model's test scores as the tables in docs/scores.md.
 
 python benchmarks/scores.py [MODEL]
 """
 
 import sys
+from collections.abc import Callable
 
 from aspectra import evaluate
+from aspectra.evaluation.predictions import Evaluation, Share
+from aspectra.evaluation.scores import Retrieval
+
+# Each column's title, test set and scheme.
+TERMS = [
+    ("SemEval-14 laptops", "semeval-2014-laptops", "laptops"),
+    ("SemEval-14 restaurants", "semeval-2014-restaurants", "restaurants"),
+    ("MAMS", "mams-terms", "restaurants"),
+]
+CATEGORIES = [
+    ("SemEval-16 laptops", "semeval-2016-laptops", "laptops"),
+    ("SemEval-16 restaurants", "semeval-2016-restaurants", "restaurants"),
+    ("OATS hotels", "oats-hotels", "hotels"),
+    ("Phone-ASQP", "phone-asqp", "phones"),
+]
+GENERAL = [(title, labels, "general") for title, labels, _ in CATEGORIES]
+GENERAL.append(("OATS groceries", "oats-groceries", "general"))
+Rows = dict[str, Callable[[Evaluation], str]]
+
+
+def spread(value: float, interval: tuple[float, float]) -> str:
+    return f"{value:.1f} ({interval[0]:.1f} to {interval[1]:.1f})"
+
+
+def f1(score: Retrieval | None) -> str:
+    return spread(score.f1, score.f1_interval) if score else ""
+
+
+def share(found: Share | None) -> str:
+    return f"{found.percent:.1f} of {found.count:,}" if found else ""
+
+
+def gap(kind: str) -> Callable[[Evaluation], str]:
+    return lambda e: f"{e.calibration_error[kind]:.3f}" if kind in e.calibration_error else ""
+
+
+TERM_ROWS: Rows = {
+    "Given terms: accuracy": lambda e: spread(
+        e.given_terms.accuracy, e.given_terms.accuracy_interval
+    ),
+    "Given terms: macro-F1": lambda e: spread(
+        e.given_terms.macro_f1, e.given_terms.macro_f1_interval
+    ),
+    "Raw text, terms: F1": lambda e: f1(e.terms),
+    "Raw text, terms + polarity: F1": lambda e: f1(e.terms_with_polarity),
+    "Complaints found": lambda e: share(e.complaints_found),
+    "Calibration error, named aspects": gap("named"),
+    "Calibration error, found terms": gap("term"),
+}
+CATEGORY_ROWS: Rows = {
+    "Categories + polarity: F1": lambda e: f1(e.categories),
+    "The same with opinion-free sentences": lambda e: f1(e.categories_all_sentences),
+    "Opinion-free sentences with no category": lambda e: share(e.opinion_free_left_alone),
+    "Complaints found": lambda e: share(e.complaints_found),
+    "Calibration error, implied categories": gap("implied"),
+}
+EXPRESSION_ROWS: Rows = {
+    "Given terms' expressions: exact": lambda e: share(e.expressions_exact),
+    "The same, overlapping": lambda e: share(e.expressions_overlapping),
+}
 
 
 def main() -> None:
     model = sys.argv[1] if len(sys.argv) > 1 else None
-    rows: dict[str, list[str]] = {}
-
-    def add(title: str, value: float, interval: tuple[float, float]) -> None:
-        rows.setdefault(title, []).append(f"{value:.1f} ({interval[0]:.1f} to {interval[1]:.1f})")
-
-    for domain in ("laptops", "restaurants"):
-        terms = evaluate(f"semeval-2014-{domain}", model=model, categories=domain)
-        categories = evaluate(f"semeval-2016-{domain}", model=model, categories=domain)
-        if given := terms.given_terms:
-            add("2014, given terms: accuracy", given.accuracy, given.accuracy_interval)
-            add("2014, given terms: macro-F1", given.macro_f1, given.macro_f1_interval)
-        for title, score in {
-            "2014, terms: F1": terms.terms,
-            "2014, terms + polarity: F1": terms.terms_with_polarity,
-            "2016, categories + polarity: F1": categories.categories,
-            "2016, the same with opinion-free sentences": categories.categories_all_sentences,
-        }.items():
-            if score:
-                add(title, score.f1, score.f1_interval)
-        for title, gap in {
-            "2014, calibration error, named aspects": terms.calibration_error["named"],
-            "2014, calibration error, found terms": terms.calibration_error["term"],
-            "2016, calibration error, implied categories": categories.calibration_error["implied"],
-        }.items():
-            rows.setdefault(title, []).append(f"{gap:.3f}")
-
-    print("| SemEval test set | Laptops | Restaurants |\n|---|---|---|")
-    for title, cells in rows.items():
-        print(f"| {title} | {' | '.join(cells)} |")
+    for columns, rows in [
+        (TERMS, TERM_ROWS),
+        (CATEGORIES, CATEGORY_ROWS | EXPRESSION_ROWS),
+        (GENERAL, CATEGORY_ROWS),
+    ]:
+        results = [evaluate(labels, model=model, categories=name) for _, labels, name in columns]
+        print(f"| | {' | '.join(title for title, *_ in columns)} |\n|{'---|' * (len(columns) + 1)}")
+        for title, cell in rows.items():
+            print(f"| {title} | {' | '.join(map(cell, results))} |")
+        print(flush=True)
 
 
 if __name__ == "__main__":
