@@ -56,7 +56,7 @@ def percent(flags: list[bool]) -> float:
 
 
 def ablation(graph: str, work: Path, variants: list[str]) -> None:
-    [split] = split_corpora(Recipe.model_validate({"corpora": [{"labels": LAPTOPS}]}))
+    [split], _ = split_corpora(Recipe.model_validate({"corpora": [{"labels": LAPTOPS}]}))
     seen = Counter(o.aspect.text.lower() for e in split.training for o in e.opinions if o.aspect)
     for seed in SEEDS:
         for name in variants or VARIANTS:
@@ -128,7 +128,7 @@ def cost(graph: str, work: Path, variants: list[str]) -> None:
     """The single-pass model's validation accuracy on given terms, with the graph and without."""
     data = {"data.validation_share": 0.25, "data.keep_opinion_free": False}
     settings = {"corpora": [{"labels": RESTAURANTS}], "data": {"validation_share": 0.25}}
-    [split] = split_corpora(Recipe.model_validate(settings))
+    [split], _ = split_corpora(Recipe.model_validate(settings))
     for seed in SEEDS:
         for name in variants or ("text", "graph"):
             changes = {"categories.enabled": False, "training.seed": seed}
