@@ -11,36 +11,12 @@ from aspectra.analysis.folder import load_model
 from aspectra.analysis.manifest import GateRule
 from aspectra.graph.vectors import Int8Rows, unit
 from aspectra.nn.probe import Probe
-from aspectra.training import knowledge
 from aspectra.training.gate import fit_senses, fit_triplets
 from aspectra.training.objective import Objective
-from aspectra.training.recipe import load_recipe, packaged
+from aspectra.training.recipe import load_recipe
 from aspectra.training.setup import set_up
 
 from helpers import Notes, run, write
-
-
-@pytest.fixture(autouse=True)
-def short_pretraining(monkeypatch):
-    monkeypatch.setattr(knowledge, "_PRETRAINING_STEPS", 20)
-
-
-@pytest.fixture
-def papers(tmp_path, tiny_encoder):
-    """A packaged recipe, at the size of the tiny encoder."""
-
-    def scaled(name, extra=""):
-        content = (
-            packaged("recipes")[name]
-            .replace("3e-5", "3e-3")
-            .replace("epochs = 7", "epochs = 4")
-            .replace("= 128", "= 32")
-        )
-        content = content.replace("batch_size = 32", "batch_size = 8\ndropout = 0.0")
-        content = content.replace("google-bert/bert-base-uncased", str(tiny_encoder))
-        return write(tmp_path / "r.toml", content.replace("[graph]\n", f"[graph]\n{extra}\n"))
-
-    return scaled
 
 
 @pytest.fixture
@@ -60,20 +36,20 @@ def setup(papers, tiny_labels, tiny_graph):
         ("bert-ada", ""),
         ("ar-bert-static", ""),
         ("ar-bert", "conditioned = true"),
+        ("ar-bert-idd", 'gate = "senses"'),
         ("ar-bert-idd", ""),
-        ("ar-bert-idd", 'gate = "triplets"'),
     ],
 )
 def test_each_recipe_learns_and_classifies(name, extra, papers, tmp_path, tiny_labels, tiny_graph):
     notes, graph = Notes(), tiny_graph if name.startswith("ar-") else None
     folder = train(
-        tiny_labels, tmp_path / "m", recipe=papers(name, extra), graph=graph, monitor=notes
+        tiny_labels, tmp_path / "m", recipe=papers(name, graph=extra), graph=graph, monitor=notes
     )
     assert any("aspectra adapt" in w for w in notes.warnings) == (name != "bert-pair")
     analyzer = Analyzer.load(folder)
     found = analyzer.classify("our staff was awful. the soup was lovely.", ["soup", "staff"])
     assert [o.polarity for o in found.opinions] == ["positive", "negative"]
-    if "triplets" not in extra:
+    if (name, extra) != ("ar-bert-idd", ""):
         expected = [Entity("broth", "soup"), Entity("personnel", "staff")] if graph else [None] * 2
         assert [o.entity for o in found.opinions] == expected
     assert (folder / "probe.onnx").exists() == name.endswith("idd")
@@ -96,7 +72,7 @@ def test_the_sentiment_loss_moves_subgraph_vectors_and_never_cluster_vectors(set
     made = setup(name, loss_weight=0.0)
     before = made.knowledge.embedding.table().detach()
     optimizer = torch.optim.SGD(made.network.parameters(), lr=1)
-    Objective(network=made.network, recipe=made.recipe, pad_id=0)(made.items[:40]).backward()
+    Objective(made)(made.items[:40]).backward()
     optimizer.step()
     after = made.knowledge.embedding.table()
     assert before.shape[1] == 100

@@ -69,7 +69,7 @@ def read_passage(
         return Reading(passage.sentence, passage.sentence_start, terms, [])
 
     states = model.encode(passage.ids) if states is None else states
-    categories = _detect(model, scheme, states) if scheme else []
+    categories = _detect(model, scheme, passage, states) if scheme else []
     if named is None:
         found = _tag(model, passage, states) if model.has("tagger") else []
     else:
@@ -125,14 +125,21 @@ def _tag(model: Model, passage: Passage, states: Floats) -> list[tuple[int, int,
     return [term for term in terms if term[0] in passage.owned]
 
 
-def _detect(model: Model, scheme: Scheme, states: Floats) -> list[Detection]:
+def _detect(model: Model, scheme: Scheme, passage: Passage, states: Floats) -> list[Detection]:
     presence, polarity = model.runner.run(
         "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
     )
     probabilities = sigmoid(presence[0])
+
+    def logits(index: int) -> Floats:
+        if not model.has("judge"):
+            return np.asarray(polarity[0, index])
+        ids = model.segmenter.pair_with(passage.ids, scheme.info.categories[index].description)
+        return np.asarray(model.runner.run("judge", ids=np.array([ids], dtype=np.int64))[0][0])
+
     return [
-        Detection(int(i), float(probabilities[i]), softmax(polarity[0, i]))
-        for i in np.flatnonzero(detected(probabilities, scheme.info))
+        Detection(i, float(probabilities[i]), softmax(logits(i)))
+        for i in np.flatnonzero(detected(probabilities, scheme.info)).tolist()
     ]
 
 

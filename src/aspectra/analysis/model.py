@@ -28,6 +28,7 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         _STATES | _QUERIES | {"adjacency": {1: "categories", 2: "categories"}},
         {"presence": {1: "categories"}, "polarity": {1: "categories"}},
     ),
+    "judge": ({"ids": {1: "tokens"}}, {"polarity": {}}),
     "describer": (_STATES, {"query": {}}),
     "expression": (
         _STATES | _SPANS | {"keys": {0: "spans"}, "polarities": {0: "spans"}},

@@ -19,6 +19,9 @@ def evaluate(
         str, typer.Argument(metavar="LABELS", help="A labelled file, or a benchmark's name.")
     ],
     model: ModelOption = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Compare with this model, example by example.")
+    ] = None,
     categories: CategoriesOption = "auto",
     explain: Annotated[
         bool, typer.Option("--explain", help="Measure how faithful explanations are.")
@@ -34,6 +37,7 @@ def evaluate(
     result = api.evaluate(
         labels,
         model=model,
+        against=against,
         categories=categories,
         explain=explain,
         linker=linker or "offline",
@@ -44,6 +48,7 @@ def evaluate(
         print(to_json(result.to_dict(), indent=2))
     else:
         _show(result)
+        _show_comparison(result)
         if result.explanations:
             _show_faithfulness(result.explanations)
 
@@ -94,6 +99,28 @@ def _show(result: "Evaluation") -> None:
             console.print(table)
     gaps = ", ".join(f"{kind} {gap:.3f}" for kind, gap in result.calibration_error.items())
     console.print(f"Expected calibration error of confidence: {gaps or 'no opinions'}")
+
+
+def _show_comparison(result: "Evaluation") -> None:
+    from aspectra.cli.display import plain_table
+
+    other = result.comparison
+    if result.errors_by_link:
+        errors = plain_table("Wrong, of the given terms", *result.errors_by_link)
+        rows = [(result.model, result.errors_by_link)]
+        rows += [(other.model, other.errors_by_link)] if other and other.errors_by_link else []
+        for name, kinds in rows:
+            errors.add_row(shown(name), *(f"{e.wrong:,} of {e.count:,}" for e in kinds.values()))
+        Console().print(errors)
+    if other:
+        table = plain_table(
+            "Right", "Both", "Only this", "Only the other", "Neither", "McNemar's p"
+        )
+        for title, each in (("Given terms", other.given_terms), ("Whole texts", other.categories)):
+            if each:
+                counts = (each.both, each.only_this, each.only_other, each.neither)
+                table.add_row(title, *(f"{count:,}" for count in counts), f"{each.chance:g}")
+        Console().print(shown(f"Against {other.model}"), table)
 
 
 def _show_faithfulness(found: "Faithfulness") -> None:

@@ -26,6 +26,7 @@ def evaluate(
     labels: StrPath,
     *,
     model: StrPath | None = None,
+    against: StrPath | None = None,
     categories: Categories = None,
     explain: bool = False,
     linker: str = "offline",
@@ -36,33 +37,32 @@ def evaluate(
 
     Without `categories`, the scheme is the model's own that has the labels' categories, or else
     one made from their names. `explain` also measures how faithful the explanations are.
+    `against` is another model, to compare with example by example.
     """
     monitor = monitor or Monitor()
     loaded = load_model(model, linker=linker)
     corpus = load_corpus(labels, split="test")
-    gold = _categories(corpus.examples)
-    if categories is None or categories == "auto":
-        scheme = _scheme_for(loaded, gold, corpus.examples, monitor)
-    else:
-        scheme = resolve_scheme(loaded, categories, monitor)
-    examples = in_scheme(scheme.info, corpus.examples) if scheme else corpus.examples
-    if gold != (mapped := _categories(examples)) and scheme:
-        monitor.note(f"The labelled categories are mapped onto the scheme '{scheme.info.name}'.")
-        gold = mapped or gold
-    if scheme and gold and _coverage(scheme, gold) < _SCHEME_COVERAGE:
-        monitor.warn(
-            f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "
-            "labelled categories. The others count as misses."
-        )
-    pipeline = Pipeline(loaded, scheme, worker_count(threads))
+    other = None if against is None else load_model(against)
+    workers = worker_count(threads)
+    pipeline, examples = _prepare(loaded, corpus.examples, categories, workers, monitor)
     if explain:
         replace(pipeline, explain=True).check_ability(classify=True)
-    result = Predictions(pipeline, examples).score()
+    predictions = Predictions(pipeline, examples)
+    result = predictions.score()
     if not (result.given_terms or result.terms or result.categories):
+        labelled = "categories" if _categories(examples) else "terms"
         raise InputError(
-            f"Nothing can be scored: {corpus.name} labels only "
-            f"{'categories' if gold else 'terms'}, which the model {loaded.name} does not predict."
+            f"Nothing can be scored: {corpus.name} labels only {labelled}, which the model "
+            f"{loaded.name} does not predict."
         )
+    if other:
+        theirs = Predictions(*_prepare(other, corpus.examples, categories, workers, monitor))
+        comparison = predictions.compare(theirs)
+        if not (comparison.given_terms or comparison.categories):
+            raise InputError(
+                f"{loaded.name} and {other.name} predict nothing in common to compare."
+            )
+        result = replace(result, comparison=comparison)
     if not explain:
         return result
     faithfulness = measure_faithfulness(loaded, corpus.examples, pipeline.threads, monitor)
@@ -71,6 +71,31 @@ def evaluate(
             f"Explanations are measured on labelled terms, and {corpus.name} has none."
         )
     return replace(result, explanations=faithfulness)
+
+
+def _prepare(
+    model: Model,
+    labelled: Sequence[Example],
+    categories: Categories,
+    threads: int,
+    monitor: Monitor,
+) -> tuple[Pipeline, Sequence[Example]]:
+    """The model under its scheme, and the examples in that scheme's names."""
+    gold = _categories(labelled)
+    if categories is None or categories == "auto":
+        scheme = _scheme_for(model, gold, labelled, monitor)
+    else:
+        scheme = resolve_scheme(model, categories, monitor)
+    examples = in_scheme(scheme.info, labelled) if scheme else labelled
+    if gold != (mapped := _categories(examples)) and scheme:
+        monitor.note(f"The labelled categories are mapped onto the scheme '{scheme.info.name}'.")
+        gold = mapped or gold
+    if scheme and gold and _coverage(scheme, gold) < _SCHEME_COVERAGE:
+        monitor.warn(
+            f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "
+            "labelled categories. The others count as misses."
+        )
+    return Pipeline(model, scheme, threads), examples
 
 
 def _scheme_for(

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from aspectra.analysis.manifest import ConfidenceKind
-from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.analysis.pipeline import Pipeline, Request, home_of
+from aspectra.evaluation.comparison import Agreement, Comparison, Errors, errors_by
 from aspectra.evaluation.faithfulness import Faithfulness
 from aspectra.evaluation.protocols import (
     category_items,
@@ -54,6 +56,8 @@ class Evaluation:
     opinion_free_left_alone: Share | None = None
     expressions_exact: Share | None = None
     expressions_overlapping: Share | None = None
+    errors_by_link: dict[str, Errors] | None = None
+    comparison: Comparison | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -75,10 +79,11 @@ class Predictions:
             layer: [pair for pair in found if layer in pair[0].layers & layers] for layer in Layer
         }
         self._named: list[list[tuple[Polarity, Opinion | None]]] = []
+        self._given: list[tuple[Example, list[tuple[tuple[int, int], Polarity]]]] = []
         # For each given term that has any: its labelled expressions, and the one found.
         self._expressions: list[tuple[list[Span], Span | None]] = []
         if classify and pipeline.model.has("polarity"):
-            given = [(e, terms) for e in examples if (terms := given_terms(e))]
+            self._given = given = [(e, terms) for e in examples if (terms := given_terms(e))]
             answers = self._run([Request(e.text, [s for s, _ in terms]) for e, terms in given])
             for (example, terms), opinions in zip(given, answers, strict=True):
                 for o in opinions if pipeline.model.has("expression") else ():
@@ -117,6 +122,37 @@ class Predictions:
             return [item in found for gold, found in sets for item in gold if item[1] == "negative"]
         sets = self.term_sets(with_polarity=True)
         return [item in found for gold, found in sets for item in gold if item[0] == "negative"]
+
+    def right_terms(self) -> list[bool]:
+        return [o is not None and o.polarity == gold for text in self._named for gold, o in text]
+
+    @cached_property
+    def links(self) -> list[str]:
+        """For a model with entities, "linked", "unlinked" or "rejected" for each given term."""
+        model, kinds = self._pipeline.model, []
+        for (example, terms), answers in zip(self._given, self._named, strict=True):
+            if model.entities is None:
+                break
+            passages = model.segmenter.passages(example.text, unbroken=[s for s, _ in terms])
+            for (span, _), (_, opinion) in zip(terms, answers, strict=True):
+                if opinion is None or opinion.entity or (home := home_of(span, passages)) is None:
+                    kinds.append("linked" if opinion and opinion.entity else "unlinked")
+                else:
+                    link = model.entities.link(passages[home], passages[home].words_in(*span))
+                    kinds.append("rejected" if link else "unlinked")
+        return kinds
+
+    def compare(self, other: "Predictions") -> Comparison:
+        def texts(each: Predictions) -> list[bool]:
+            return [gold == found for gold, found in each.category_sets() if gold]
+
+        theirs = other.right_terms()
+        return Comparison(
+            other._pipeline.model.name,
+            Agreement.of(self.right_terms(), theirs),
+            Agreement.of(texts(self), texts(other)),
+            errors_by(self.links, theirs) if self.links and theirs else None,
+        )
 
     def outcomes(self) -> dict[ConfidenceKind, list[tuple[float, bool]]]:
         """Each opinion's confidence, and whether it was right."""
@@ -160,6 +196,7 @@ class Predictions:
             calibration_error={
                 kind: calibration_error(seen) for kind, seen in self.outcomes().items() if seen
             },
+            errors_by_link=errors_by(self.links, self.right_terms()) if self.links else None,
             complaints_found=Share.of(self.complaints()),
             opinion_free_left_alone=Share.of(self.left_alone()),
             expressions_exact=Share.of([found in gold for gold, found in self._expressions]),

@@ -25,3 +25,9 @@ def count_adjacency(targets: Tensor) -> Tensor:
 def identity_adjacency(like: Tensor) -> Tensor:
     """The graphs of a scheme that has no counts: self-loops only."""
     return torch.eye(like.shape[-1], device=like.device).expand_as(like)
+
+
+def ablated(adjacency: Tensor, kept: str) -> Tensor:
+    """Table 5's C-GCN keeps the "category" graph, and CS-GCN the "sentiment" graphs."""
+    dropped = torch.tensor([kept == "sentiment", *[kept == "category"] * 3])
+    return torch.where(dropped[:, None, None], identity_adjacency(adjacency), adjacency)

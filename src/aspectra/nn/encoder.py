@@ -1,6 +1,6 @@
 """Any Hugging Face encoder, as a map from token ids to states."""
 
-from typing import Any
+from typing import Any, Self
 
 from torch import Tensor, nn
 
@@ -15,6 +15,25 @@ class Encoder(nn.Module):
         self.separator = (
             separator if getattr(transformer.config, "type_vocab_size", 0) > 1 else None
         )
+
+    @property
+    def word_vectors(self) -> Tensor:
+        vectors: Tensor = self.transformer.get_input_embeddings().weight
+        return vectors
+
+    def settings(self) -> dict[str, Any]:
+        config = self.transformer.config.to_diff_dict()
+        return {key: config[key] for key in config if key not in ("id2label", "_name_or_path")}
+
+    def give_up_pooler(self) -> nn.Module | None:
+        dense: nn.Module | None = getattr(getattr(self.transformer, "pooler", None), "dense", None)
+        if dense is not None:
+            self.transformer.pooler = None
+        return dense
+
+    def train(self, mode: bool = True) -> Self:
+        """An encoder that is wholly frozen gives fixed features, with no dropout."""
+        return super().train(mode and any(p.requires_grad for p in self.parameters()))
 
     def freeze(self, *, word_embeddings: bool, layers: int) -> None:
         """No gradient is computed below the first layer that learns, which saves its time."""

@@ -89,6 +89,9 @@ class HierGcn(nn.Module):
         presence = (x * query.detection).sum(dim=-1) + bias  # equation 8
         return presence, self.polarity(self.dropout(s))  # equation 9
 
+    def loss(self, presence: Tensor, polarity: Tensor, target: Tensor) -> Tensor:
+        return hierarchical_loss(presence, polarity, target)
+
 
 def hierarchical_loss(
     presence: Tensor, polarity: Tensor, target: Tensor, known: Tensor | float = 1.0

@@ -1,37 +1,13 @@
 """The network: one encoder, and whichever heads the labels can train."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
-
 import torch
 from torch import Tensor, nn
 
-from aspectra.nn.dropout import quicken_dropout
 from aspectra.nn.encoder import Encoder
 from aspectra.nn.entities import EntityEmbedding, FixedEntities
-from aspectra.nn.expression import ExpressionPointer
-from aspectra.nn.hier_gcn import HierGcn
-from aspectra.nn.polarity import PolarityHead
-from aspectra.nn.probe import Probe
-from aspectra.nn.queries import PRIOR_LOGIT, Describer, QueryLayout
-from aspectra.nn.spans import SpanMatch
-from aspectra.nn.tagger import Tagger
-
-
-@dataclass(frozen=True, kw_only=True)
-class Architecture:
-    """All that it takes to rebuild the heads. A `width` of None is the encoder's own."""
-
-    graphs: tuple[str, ...]
-    queries: Literal["descriptions", "free"]
-    width: int | None
-    layers: int
-    residual: bool
-    dropout: float
-    pairs: bool = False
-    separator: int | None = None  # the token between the halves of a pair
-    conditioned: bool = False
-    other_taggers: int = 0
+from aspectra.nn.lstm import LstmEncoder
+from aspectra.nn.parts import Architecture, make_parts
+from aspectra.nn.queries import Describer, QueryLayout
 
 
 class SchemeState(nn.Module):
@@ -67,63 +43,27 @@ class Network(nn.Module):
     def __init__(
         self,
         *,
-        transformer: Any,
+        encoder: Encoder | LstmEncoder,
         architecture: Architecture,
         adjacency: list[Tensor],
         entities: EntityEmbedding | FixedEntities | None = None,
     ) -> None:
         super().__init__()
         self.architecture = architecture
-        encoder = Encoder(transformer=transformer, separator=architecture.separator)
-        d, dropout = encoder.width, architecture.dropout
-        layout = QueryLayout(encoder_width=d, width=architecture.width or d)
-        hier_gcn = HierGcn(
-            layout=layout,
-            layers=architecture.layers,
-            narrow=architecture.width is not None,
-            residual=architecture.residual,
-            dropout=dropout,
-        )
-        describer = Describer(layout=layout)
-        polarity = PolarityHead(
-            encoder_width=d,
-            dropout=dropout,
-            pairs=architecture.pairs,
-            entities=entities is not None,
-            conditioned=architecture.conditioned,
-        )
-        heads = nn.ModuleDict(
-            {
-                "tagger": Tagger(
-                    encoder_width=d, dropout=dropout, others=architecture.other_taggers
-                ),
-                "polarity": polarity,
-                "probe": Probe(encoder_width=d).requires_grad_(False),
-                "match": SpanMatch(layout=layout, dropout=dropout),
-                "categories": hier_gcn,
-                "describer": describer,
-                "expression": ExpressionPointer(encoder_width=d, dropout=dropout),
-            }
-        )
-        heads.apply(_initialise)
-        with torch.no_grad():
-            describer.project.bias[-1] = PRIOR_LOGIT
-        # Hier-GCN's sentiment vector and a pair's features are the pooler's output, so it moves.
-        pooler = getattr(getattr(transformer, "pooler", None), "dense", None)
-        if pooler is not None:
-            if architecture.width is None:
-                hier_gcn.pooler.load_state_dict(pooler.state_dict())
-            if polarity.pooler:
-                polarity.pooler.load_state_dict(pooler.state_dict())
-            transformer.pooler = None
         self.entities = entities
-        available = {"encoder": encoder, **heads}
-        self.parts = nn.ModuleDict({name: available[name] for name in architecture.graphs})
-        quicken_dropout(self.parts)
+        count = adjacency[0].shape[-1] if adjacency else 1
+        self.parts = make_parts(encoder, architecture, categories=count, entities=bool(entities))
+        layout = architecture.layout(encoder.width)
         free = architecture.queries == "free"
         self.schemes = nn.ModuleList(
             SchemeState(adjacency=graphs, layout=layout, free=free) for graphs in adjacency
         )
+
+    @property
+    def encoder(self) -> Encoder | LstmEncoder:
+        encoder = self.parts["encoder"]
+        assert isinstance(encoder, Encoder | LstmEncoder)
+        return encoder
 
     def scheme(self, index: int, *, variant: bool = False) -> tuple[Tensor, Tensor]:
         """A scheme's queries (m, q) and adjacency (4, m, m)."""
@@ -175,10 +115,3 @@ class Network(nn.Module):
 def _mean_states(encoder: nn.Module, ids: Tensor, mask: Tensor) -> Tensor:
     states: Tensor = encoder(ids, mask).float()
     return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-
-
-def _initialise(module: nn.Module) -> None:
-    if isinstance(module, nn.Linear):
-        nn.init.normal_(module.weight, std=0.02)
-        if module.bias is not None:
-            nn.init.zeros_(module.bias)

@@ -37,8 +37,9 @@ class PolarityHead(nn.Module):
         spans: Tensor,
         entities: Tensor | None = None,
         mask: Tensor | None = None,
+        together: Tensor | None = None,
     ) -> Tensor:
-        """Polarity logits (k, 3)."""
+        """Polarity logits (k, 3). Only SDGCN reads `together`."""
         return self.decide(self.read(states, spans, entities, mask), entities)
 
     def read(

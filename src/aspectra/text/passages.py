@@ -148,8 +148,14 @@ class Segmenter:
 
     def pair(self, ids: Sequence[int], term: range) -> tuple[int, ...]:
         """A passage's tokens and then its term's, as in [CLS] sentence [SEP] term [SEP]."""
-        sentence = ids[: len(ids) - len(self._closing)]
-        return (*sentence, *self._middle, *ids[term.start : term.stop], *self._closing)
+        return self._followed(ids, ids[term.start : term.stop])
+
+    def pair_with(self, ids: Sequence[int], phrase: str) -> tuple[int, ...]:
+        """The same with a phrase, such as a category's description, for the second half."""
+        return self._followed(ids, self.pieces([phrase])[0][: self._limit])
+
+    def _followed(self, ids: Sequence[int], second: Sequence[int]) -> tuple[int, ...]:
+        return (*ids[: len(ids) - len(self._closing)], *self._middle, *second, *self._closing)
 
     def fits(self, ids: Sequence[int]) -> bool:
         return len(ids) <= self._limit + len(self._opening) + len(self._closing)

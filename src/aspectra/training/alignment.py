@@ -9,7 +9,7 @@ from torch import Tensor
 from aspectra.analysis.manifest import SchemeInfo
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
-from aspectra.nn.cooccurrence import count_adjacency
+from aspectra.nn.cooccurrence import ablated, count_adjacency
 from aspectra.text.passages import Passage, Segmenter
 from aspectra.training.composing import compose_splits
 from aspectra.training.recipe import Recipe
@@ -37,7 +37,9 @@ def align(
     monitor: Monitor,
 ) -> Aligned:
     pairs, terms = recipe.terms.pairs, recipe.terms.enabled
-    aligner = Aligner(segmenter, schemes, pairs=pairs, withheld=withheld)
+    aligner = Aligner(
+        segmenter, schemes, pairs=pairs, tags=bool(recipe.terms.tagger_weight), withheld=withheld
+    )
     held_out = Aligner(segmenter, [], pairs=pairs)
     corpora, validation_mentions = [], []
     for split in splits:
@@ -56,7 +58,8 @@ def align(
             "switched off, such as hier-gcn, needs categories."
         )
     # Composed sentences say nothing about which categories go together, so they come after.
-    adjacency = [_adjacency(aligner.items, i, len(s.names)) for i, s in enumerate(schemes)]
+    counted = [_adjacency(aligner.items, i, len(s.names)) for i, s in enumerate(schemes)]
+    adjacency = [ablated(graphs, recipe.categories.graphs) for graphs in counted]
     composed = [
         mention
         for split in compose_splits(splits, recipe.training)

@@ -17,6 +17,7 @@ _ABILITIES = {
     "polarity": "gives a term's polarity",
     "probe": "rejects links to entities that do not fit the text",
     "categories": "detects categories and their polarity",
+    "judge": "reads each category with its sentence in a second encoder",
     "match": "ties terms to categories",
     "describer": "takes new categories from their descriptions",
     "expression": "finds the words that carry an opinion",
@@ -52,7 +53,7 @@ def write_card(
     settings = recipe.model_dump_json(indent=2, exclude=_NOT_SHOWN)
     best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
     choosing = recipe.training.choose_epoch
-    kept = f"Epoch {best + 1} of {len(epochs)}" if choosing else "The last epoch"
+    kept = f"Number {best + 1} of the {len(epochs)} scored epochs" if choosing else "The last epoch"
     chosen = ["the epoch"] * choosing + ["the thresholds"] * recipe.categories.tune_threshold
     chosen.append("the calibration")
     sections = [

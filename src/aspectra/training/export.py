@@ -47,7 +47,8 @@ def export_graphs(
 
     gap = verify(FLOAT_TOLERANCE, "This encoder cannot be traced to ONNX; choose another.")
     if int8:
-        graphs["encoder"] = quantise(graphs["encoder"], [item.ids for item in others or checked])
+        for name in graphs.keys() & {"encoder", "judge"}:
+            graphs[name] = quantise(graphs[name], [item.ids for item in others or checked])
         gap = verify(
             INT8_TOLERANCE,
             "Set export.int8 = false in the recipe and run the same command: it resumes here.",
@@ -128,7 +129,9 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
         if graph != "encoder"
     }
     found: dict[str, Floats] = {
-        name: softmax(outputs[name][0]) for name in ("tagger", "polarity") if name in outputs
+        name: softmax(outputs[name][0])
+        for name in ("tagger", "polarity", "judge")
+        if name in outputs
     }
     found |= {name: sigmoid(outputs[name][0]) for name in ("match", "describer") if name in outputs}
     if "expression" in outputs:

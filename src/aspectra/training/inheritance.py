@@ -10,7 +10,8 @@ import torch
 from aspectra.analysis.manifest import SchemeInfo
 from aspectra.analysis.model import Model
 from aspectra.nn.entities import FixedEntities
-from aspectra.nn.network import Architecture, Network
+from aspectra.nn.network import Network
+from aspectra.nn.parts import Architecture
 from aspectra.training.targets import Mention
 
 # A short run moves the encoder little, so these are copied and not fitted again.

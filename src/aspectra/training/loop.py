@@ -1,6 +1,7 @@
 """The one training loop, on Accelerate."""
 
 import itertools
+import os
 import time
 from collections.abc import Callable, Sequence
 
@@ -19,16 +20,20 @@ from aspectra.training.targets import Item
 CHECKPOINT_SECONDS = 120
 
 
-def make_accelerator(settings: TrainingSettings) -> Accelerator:
+def precision_of(settings: TrainingSettings) -> str:
     precision: str = settings.precision
     if precision == "auto":
-        # Half precision is slower than float32 on most processors.
-        precision = "no"
-        if torch.cuda.is_available():
+        # Half precision is slower than float32 on most processors, so there it must be asked for.
+        precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+        if precision == "no" and torch.cuda.is_available():
             precision = "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
+    return precision
+
+
+def make_accelerator(settings: TrainingSettings) -> Accelerator:
     # A batch need not reach every head, and every process computes the same buffers.
     parallel = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
-    return Accelerator(mixed_precision=precision, kwargs_handlers=[parallel])
+    return Accelerator(mixed_precision=precision_of(settings), kwargs_handlers=[parallel])
 
 
 class _Silent(Monitor):
@@ -51,11 +56,13 @@ def optimise(
     validate: Callable[[], float],
     describe: Callable[[float], str],
     monitor: Monitor,
-    before_step: Callable[[int], None] = lambda step: None,
+    before_step: Callable[[int, int], None] = lambda step, total: None,
+    choose_after: float = 0,
 ) -> Progress:
     """Train `objective.network`, and leave the weights of the epoch with the best score in it.
 
-    `objective` maps a batch of items to its loss.
+    `objective` maps a batch of items to its loss. No epoch in the first `choose_after` share of the
+    steps is scored.
     """
     network = objective.get_submodule("network").to(accelerator.device)
     bare_optimizer = _optimizer(network, settings)
@@ -75,7 +82,7 @@ def optimise(
             batch, ends_epoch = steps[step]
             # Seeding each step makes a resumed run equal an unbroken one.
             torch.manual_seed(hash((settings.seed, step, accelerator.process_index)) % 2**63)
-            before_step(step)
+            before_step(step, len(steps))
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * rate_factor(step, len(steps), settings.warmup)
             objective.train()
@@ -92,7 +99,8 @@ def optimise(
             progress.step = step + 1
             advance(1)
 
-            if ends_epoch and (settings.choose_epoch or step + 1 == len(steps)):
+            choosing = settings.choose_epoch and step + 1 > choose_after * len(steps)
+            if ends_epoch and (choosing or step + 1 == len(steps)):
                 score = broadcast_object_list([validate() if accelerator.is_main_process else 0])[0]
                 if score >= max(progress.scores, default=score):
                     progress.best = {k: v.cpu().clone() for k, v in network.state_dict().items()}
@@ -136,7 +144,7 @@ def _optimizer(network: nn.Module, settings: TrainingSettings) -> torch.optim.Op
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            rate = settings.rate if name.startswith("parts.encoder.") else settings.head_rate
+            rate = settings.rate if ".encoder." in name else settings.head_rate
             decay = settings.weight_decay if parameter.dim() > 1 else 0.0
             groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +28,7 @@ class Objective(nn.Module):
         self.recipe = setup.recipe
         self._pad_id = setup.pad_id
         self._segmenter = setup.segmenter
+        self._described = [c.description for s in setup.schemes[:1] for c in s.categories]
         self._topics = None
         if self.recipe.categories.topic_share and "describer" in self.network.parts:
             self._topics = Topics(remark for item in setup.items for remark in item.remarks)
@@ -61,14 +63,15 @@ class Objective(nn.Module):
         labels = [(row, *label) for row, item in enumerate(batch) for label in item.polarities]
         if labels:
             rows, spans, classes = zip(*labels, strict=True)
-            entities = None
+            owners = torch.tensor(rows, device=states.device)
+            entities, together = None, owners[:, None] == owners
             if self.network.entities:
                 links = torch.tensor([batch[r].links.get(span, NO_ENTITY) for r, span, _ in labels])
                 # New texts have terms with no link, so the head must do without one too.
                 links[torch.rand(len(links)) < self.recipe.graph.unlinked_share] = NO_ENTITY
                 entities = self.network.entities(links.to(states.device))
             logits = self.network.parts["polarity"](
-                states[list(rows)], span_mask(spans, states), entities, mask[list(rows)]
+                states[list(rows)], span_mask(spans, states), entities, mask[list(rows)], together
             )
             target = torch.tensor(classes, device=states.device)
             loss = functional.cross_entropy(logits, target, reduction="sum")
@@ -89,11 +92,21 @@ class Objective(nn.Module):
             # A user's own categories come with no counts.
             if torch.rand(()) < self.recipe.categories.identity_graph_share:
                 adjacency = identity_adjacency(adjacency)
-            presence, polarity = self.network.parts["categories"](
-                states[list(rows)], queries, adjacency, mask[list(rows)]
-            )
-            loss = hierarchical_loss(presence, polarity, torch.stack(targets).to(states.device))
+            head: Any = self.network.parts["categories"]
+            presence, polarity = head(states[list(rows)], queries, adjacency, mask[list(rows)])
+            target = torch.stack(targets).to(states.device)
+            if "judge" in self.network.parts and target.any():
+                polarity = self._judged([batch[row] for row in rows], target)
+            loss = head.loss(presence, polarity, target)
             yield self.recipe.categories.weight * _weighted(loss, weights)
+
+    def _judged(self, items: Sequence[Item], target: Tensor) -> Tensor:
+        """The pipeline's polarity logits, which it is asked for only on the labelled categories."""
+        places = target.sum(dim=-1).nonzero()
+        pairs = [self._segmenter.pair_with(items[i].ids, self._described[j]) for i, j in places]
+        inputs = (each.to(target.device) for each in pad_ids(pairs, self._pad_id))
+        logits = self.network.parts["judge"](*inputs).to(target.dtype)
+        return torch.zeros_like(target).index_put(tuple(places.T), logits)
 
     def _matches(self, batch: Sequence[Item], states: Tensor, scheme: int) -> Iterator[Tensor]:
         labels = [(r, *x[1:]) for r, i in enumerate(batch) for x in i.matches if x.scheme == scheme]

@@ -15,6 +15,7 @@ from aspectra.graph.services import LinkerName
 
 class TermSettings(Settings):
     enabled: bool = True
+    head: Literal["linear", "tnet", "tnet-att", "sdgcn"] = "linear"
     pairs: bool = False
     tagger_weight: float = Field(default=0.5, ge=0)
     polarity_weight: float = Field(default=1.0, ge=0)
@@ -24,6 +25,10 @@ class TermSettings(Settings):
 
 class CategorySettings(Settings):
     enabled: bool = True
+    head: Literal[
+        "hier-gcn", "hier-bert", "hier-transformer", "cartesian", "add-one-dim", "pipeline"
+    ] = "hier-gcn"
+    graphs: Literal["both", "category", "sentiment"] = "both"
     queries: Literal["descriptions", "free"] = "descriptions"
     width: PositiveInt | Literal["encoder"] = 128
     layers: int = Field(default=2, ge=1)
@@ -32,6 +37,18 @@ class CategorySettings(Settings):
     weight: float = Field(default=0.5, ge=0)
     tune_threshold: bool = True
     topic_share: float = Field(default=0.0, ge=0, le=1)
+
+
+class LstmSettings(Settings):
+    encoder: bool = False
+    width: PositiveInt = 50
+    max_words: PositiveInt = 50_000
+
+
+class TNetSettings(Settings):
+    transform: Literal["LF", "AS"] = "LF"
+    rounds: PositiveInt = 5
+    attention_weight: float = Field(default=0.1, ge=0)
 
 
 class GraphSettings(Settings):
@@ -102,6 +119,8 @@ class Recipe(Settings):
     max_tokens: int = Field(default=96, ge=8)
     terms: TermSettings = TermSettings()
     categories: CategorySettings = CategorySettings()
+    lstm: LstmSettings = LstmSettings()
+    tnet: TNetSettings = TNetSettings()
     graph: GraphSettings = GraphSettings()
     explain: ExplainSettings = ExplainSettings()
     training: TrainingSettings = TrainingSettings()
@@ -109,12 +128,42 @@ class Recipe(Settings):
     export: ExportSettings = ExportSettings()
     corpora: tuple[CorpusSettings, ...] = ()
 
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it has one of the parts that exist only for the papers' comparisons."""
+        heads = (self.terms.head, self.categories.head)
+        return self.lstm.encoder or heads != ("linear", "hier-gcn")
+
+    @property
+    def reads_pairs(self) -> bool:
+        return self.terms.pairs or self.categories.head == "pipeline"
+
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.terms.pairs and (self.categories.enabled or not self.terms.enabled):
-            raise ValueError("terms.pairs needs terms enabled and categories.enabled = false")
-        if self.graph.shuffle and self.explain.enabled:
-            raise ValueError("shuffled vectors have no explanation; switch graph.shuffle off")
+        terms, categories = self.terms, self.categories
+        terms_alone = terms.enabled and not categories.enabled
+        paper_sized = categories.queries == "free" and categories.width == "encoder"
+        rules = {
+            "terms.pairs needs terms enabled and categories.enabled = false": (
+                not terms.pairs or terms_alone
+            ),
+            "this terms.head needs categories.enabled = false, and no pairs": (
+                terms.head == "linear" or (terms_alone and not terms.pairs)
+            ),
+            'this categories.head needs terms off, queries = "free" and width = "encoder"': (
+                categories.head == "hier-gcn" or (paper_sized and not terms.enabled)
+            ),
+            "TNet needs lstm.encoder = true": self.lstm.encoder or "tnet" not in terms.head,
+            "tnet-att takes no graph": terms.head != "tnet-att" or self.graph.folder is None,
+            "a baseline can neither inherit nor have explainers": (
+                not self.is_baseline or not (self.inherit or self.explain.enabled)
+            ),
+            "shuffled vectors have no explanation; switch graph.shuffle off": (
+                not (self.graph.shuffle and self.explain.enabled)
+            ),
+        }
+        if broken := [rule for rule in rules if not rules[rule]]:
+            raise ValueError("; ".join(broken))
         return self
 
 
@@ -130,6 +179,23 @@ def packaged(folder: str) -> dict[str, str]:
 
 def load_recipe(name: StrPath, changes: dict[str, Any] | None = None) -> Recipe:
     """A packaged recipe or a TOML file, with `changes` such as {"training.seed": 1} applied."""
+    try:
+        settings = Recipe.model_validate(_read(name)).model_dump()
+        for key, value in (changes or {}).items():
+            section, _, setting = key.rpartition(".")
+            (settings[section] if section else settings)[setting] = value
+        return Recipe.model_validate(settings)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The recipe {name} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise InputError(
+            f"The recipe {name} has a mistake. {describe_problems(error)}. "
+            "The keys are listed in docs/training.md."
+        ) from None
+
+
+def _read(name: StrPath) -> dict[str, Any]:
+    """A recipe's own keys, over those of the packaged recipe that it `extends`."""
     known = packaged("recipes")
     if str(name) in known:
         content = known[str(name)]
@@ -141,17 +207,11 @@ def load_recipe(name: StrPath, changes: dict[str, Any] | None = None) -> Recipe:
             f"'{name}' is neither a recipe nor a file.{did_you_mean(str(name), known)} "
             f"The recipes are: {', '.join(known)}."
         )
-    try:
-        settings = Recipe.model_validate(tomllib.loads(content)).model_dump()
-        for key, value in (changes or {}).items():
-            section, _, setting = key.rpartition(".")
-            (settings[section] if section else settings)[setting] = value
-        recipe = Recipe.model_validate(settings)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The recipe {name} is not valid TOML: {error}.") from None
-    except ValidationError as error:
-        raise InputError(
-            f"The recipe {name} has a mistake. {describe_problems(error)}. "
-            "The keys are listed in docs/training.md."
-        ) from None
-    return recipe
+    own = tomllib.loads(content)
+    if (parent := own.pop("extends", None)) is None:
+        return own
+    if str(parent) not in known:
+        raise InputError(f"The recipe {name} extends '{parent}', not one of {', '.join(known)}.")
+    base = _read(parent)
+    sections = [k for k in own if isinstance(own[k], dict) and isinstance(base.get(k), dict)]
+    return base | own | {key: base[key] | own[key] for key in sections}

@@ -11,6 +11,7 @@ from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.monitor import Monitor
+from aspectra.nn.encoder import Encoder
 from aspectra.training.card import write_card
 from aspectra.training.checkpoint import Checkpoint, writing
 from aspectra.training.explainers import fit_explainers
@@ -18,6 +19,7 @@ from aspectra.training.export import export_graphs
 from aspectra.training.gains import changes
 from aspectra.training.gate import FittedGate, fit_gate
 from aspectra.training.loop import for_this_process, make_accelerator, optimise
+from aspectra.training.mining import MINING_SHARE, MiningObjective
 from aspectra.training.objective import Objective
 from aspectra.training.recipe import Recipe
 from aspectra.training.setup import Setup, set_up
@@ -37,9 +39,12 @@ def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool
         setup = set_up(recipe, monitor)
     checkpoint = Checkpoint.beside(folder, setup.fingerprint(accelerator.num_processes))
     setup.network.to(accelerator.device)
+    if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+        _use_plain_attention(setup)  # the fused kind is slower there
     first_gate = _gate_training_links(setup, monitor)
+    mining = MiningObjective(setup) if recipe.terms.head == "tnet-att" else None
 
-    def refresh(step: int) -> None:
+    def refresh(step: int, total: int) -> None:
         if step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
             setup.read_descriptions()
 
@@ -50,12 +55,13 @@ def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool
 
     with writing():
         epochs = optimise(
-            Objective(setup),
+            mining or Objective(setup),
             setup.items,
             recipe.training,
             accelerator=accelerator,
             checkpoint=checkpoint,
-            before_step=refresh,
+            before_step=mining.before_step if mining else refresh,
+            choose_after=MINING_SHARE if mining else 0,
             validate=validate,
             describe=lambda score: f"validation score {score:.2f}",
             monitor=monitor,
@@ -65,6 +71,12 @@ def run(recipe: Recipe, folder: Path, monitor: Monitor, *, keep_checkpoint: bool
             if not keep_checkpoint:
                 checkpoint.path.unlink(missing_ok=True)
     accelerator.end_training()
+
+
+def _use_plain_attention(setup: Setup) -> None:
+    for part in setup.network.modules():
+        if isinstance(part, Encoder):
+            part.transformer.set_attn_implementation("eager")
 
 
 def _gate_training_links(setup: Setup, monitor: Monitor) -> FittedGate | None:
@@ -90,9 +102,8 @@ def _export(
     monitor.note("Exporting to ONNX, and checking the export against torch.")
     recipe = setup.recipe
     setup.network.cpu()
-    transformer: Any = setup.network.parts["encoder"].transformer
     # Plain attention traces to the few operators that every ONNX Runtime has.
-    transformer.set_attn_implementation("eager")
+    _use_plain_attention(setup)
     reference = torch_model(setup, gates[1].gate if gates else None)
     graphs, gap = export_graphs(setup.network, reference, setup.items, int8=recipe.export.int8)
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,7 +11,10 @@ import torch
 from aspectra.analysis.manifest import SchemeInfo
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
-from aspectra.nn.network import Architecture, Network
+from aspectra.nn.encoder import Encoder
+from aspectra.nn.lstm import LstmEncoder
+from aspectra.nn.network import Network
+from aspectra.nn.parts import Architecture
 from aspectra.text.passages import Segmenter
 from aspectra.training.alignment import align
 from aspectra.training.batches import pad_ids
@@ -21,6 +25,9 @@ from aspectra.training.recipe import Recipe
 from aspectra.training.splits import Split, split_corpora
 from aspectra.training.targets import Item, Mention
 from aspectra.training.warm_start import WarmStart, warm_start
+from aspectra.training.word_vectors import read_word_vectors
+
+_GLOVE_SPREAD = 0.35
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
     inheritance = Inheritance(start.model, start.folder) if start and recipe.inherit else None
     inherited = inheritance.parent.manifest.schemes if inheritance else ()
     splits, withheld = split_corpora(recipe, inherited)
-    transformer, tokenizer_json = _encoder(recipe, start)
+    encoder, tokenizer_json, pad_id = _encoder(recipe, start, splits)
     segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
     by_name = {scheme.name: scheme for split in splits for scheme in split.schemes}
     # Labels with no categories leave the parent's schemes as they are.
@@ -84,7 +91,7 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
 
     knowledge, entities = None, None
     if recipe.graph.folder is not None:
-        embeddings = transformer.get_input_embeddings().weight.detach()
+        embeddings = encoder.word_vectors.detach()
         knowledge = prepare_knowledge(recipe.graph, segmenter, embeddings, data.corpora, monitor)
         knowledge.link_alike(data.composed)
     elif inheritance:
@@ -93,16 +100,19 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
     if inheritance:
         architecture = inheritance.architecture(architecture, own_graph=knowledge is not None)
     network = Network(
-        transformer=transformer,
+        encoder=encoder,
         architecture=architecture,
         entities=knowledge.embedding if knowledge else entities,
         adjacency=data.adjacency,
     )
     if start:
         start.load_heads(network.parts, same_entities=entities is not None)
-    encoder: Any = network.parts["encoder"]
     training = recipe.training
-    encoder.freeze(word_embeddings=training.freeze_word_embeddings, layers=training.frozen_layers)
+    for part in network.modules():
+        if isinstance(part, Encoder | LstmEncoder):
+            part.freeze(
+                word_embeddings=training.freeze_word_embeddings, layers=training.frozen_layers
+            )
     setup = Setup(
         recipe=recipe,
         splits=splits,
@@ -114,7 +124,7 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
         network=network,
         tokenizer_json=tokenizer_json,
         segmenter=segmenter,
-        pad_id=getattr(transformer.config, "pad_token_id", None) or 0,
+        pad_id=pad_id,
     )
     if inheritance:
         setup.read_descriptions()
@@ -122,9 +132,38 @@ def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
     return setup
 
 
-def _encoder(recipe: Recipe, start: WarmStart | None) -> tuple[Any, str]:
-    # A term may be as long as its sentence.
-    tokens = recipe.max_tokens * (1 + recipe.terms.pairs)
+def _encoder(
+    recipe: Recipe, start: WarmStart | None, splits: Sequence[Split]
+) -> tuple[Encoder | LstmEncoder, str, int]:
+    """The encoder, its tokenizer and its padding token."""
+    if recipe.lstm.encoder and Path(recipe.encoder).expanduser().is_file():
+        texts = (example.text for split in splits for example in split.training)
+        file = str(Path(recipe.encoder).expanduser())
+        vectors, tokenizer_json = read_word_vectors(file, texts, most=recipe.lstm.max_words)
+        pad_id = 0
+    else:
+        transformer, tokenizer_json = _transformer(recipe, start)
+        pad_id = getattr(transformer.config, "pad_token_id", None) or 0
+        segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
+        separator = segmenter.separator if recipe.reads_pairs else None
+        encoder = Encoder(transformer=transformer, separator=separator)
+        if not recipe.lstm.encoder:
+            return encoder, tokenizer_json, pad_id
+        # A transformer's table is made for a layer norm, and is far smaller than GloVe's.
+        vectors = encoder.word_vectors.detach()
+        vectors = (vectors - vectors.mean(dim=0)) * (_GLOVE_SPREAD / vectors.std(dim=0).mean())
+    width, dropout, for_tnet = (
+        recipe.lstm.width,
+        recipe.training.dropout,
+        "tnet" in recipe.terms.head,
+    )
+    lstm = LstmEncoder(vectors=vectors, width=width, dropout=dropout, with_words=for_tnet)
+    return lstm, tokenizer_json, pad_id
+
+
+def _transformer(recipe: Recipe, start: WarmStart | None) -> tuple[Any, str]:
+    # The second half of a pair may be as long as the first.
+    tokens = recipe.max_tokens * (1 + recipe.reads_pairs)
     if start:
         check_length(recipe.encoder, start.transformer, tokens)
         if recipe.inherit and start.model.manifest.pairs != recipe.terms.pairs:
@@ -170,6 +209,9 @@ def _architecture(
         "describer": bool(schemes) and settings.queries == "descriptions",
         "expression": bool(recipe.terms.expression_weight) and any(i.expressions for i in items),
     }
+    taught["judge"] = bool(schemes) and settings.head == "pipeline"
+    if len(schemes) > 1 and settings.head != "hier-gcn":
+        raise InputError(f"The {settings.head} head takes one scheme, and these labels have more.")
     taught["tagger"] &= taught["polarity"]
     return Architecture(
         graphs=tuple(name for name in taught if taught[name]),
@@ -179,7 +221,11 @@ def _architecture(
         residual=settings.residual,
         dropout=recipe.training.dropout,
         pairs=recipe.terms.pairs,
-        separator=segmenter.separator if recipe.terms.pairs else None,
+        separator=segmenter.separator if recipe.reads_pairs else None,
         conditioned=linked and recipe.graph.conditioned,
         other_taggers=sum(corpus.own_tagger for corpus in recipe.corpora),
+        term_head=recipe.terms.head,
+        category_head=settings.head,
+        transform=recipe.tnet.transform,
+        lstm_width=recipe.lstm.width,
     )

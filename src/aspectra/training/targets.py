@@ -93,9 +93,10 @@ class Aligner:
         schemes: Sequence[SchemeInfo],
         *,
         pairs: bool = False,
+        tags: bool = True,
         withheld: Collection[str] = (),
     ) -> None:
-        self._pairs = pairs
+        self._pairs, self._tags = pairs, tags
         self._segmenter = segmenter
         self._schemes = list(schemes)
         self._withheld = frozenset(withheld)
@@ -135,7 +136,7 @@ class Aligner:
                     mentions += self._add_polarities(passage, here, frequency)
                 if self._pairs:
                     continue
-                if terms:
+                if terms and self._tags:
                     _add_tags(item, passage, example, split)
                 if placed:
                     item.remarks.append(

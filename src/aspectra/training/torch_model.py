@@ -27,8 +27,6 @@ class TorchRunner:
 
 def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
     network = setup.network
-    transformer: Any = network.parts["encoder"].transformer
-    config = transformer.config.to_diff_dict()
     manifest = Manifest(
         graphs=network.architecture.graphs,
         max_tokens=setup.recipe.max_tokens,
@@ -36,7 +34,7 @@ def torch_model(setup: Setup, gate: Gate | None = None) -> Model:
         schemes=tuple(setup.schemes),
         architecture={
             "heads": asdict(network.architecture) | {"graphs": list(network.architecture.graphs)},
-            "encoder": {k: v for k, v in config.items() if k not in ("id2label", "_name_or_path")},
+            "encoder": network.encoder.settings(),
         },
     )
     schemes = {

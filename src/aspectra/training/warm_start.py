@@ -45,6 +45,12 @@ def warm_start(encoder: str) -> WarmStart | None:
     model = load_model(folder)
     manifest = model.manifest
     settings: Any = manifest.architecture["encoder"]
+    stored_heads: Any = manifest.architecture["heads"]
+    kinds = (stored_heads.get("term_head", "linear"), stored_heads.get("category_head", "hier-gcn"))
+    if "lstm" in settings or kinds != ("linear", "hier-gcn"):
+        raise ModelError(
+            f"{encoder} is one of the papers' baselines. Training cannot start from it."
+        )
     transformer = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**settings))
     transformer.pooler = None
     stored = stored_weights((folder / "encoder.onnx").read_bytes())
