@@ -1,0 +1,84 @@
+"""Which runs stand for the rows of the two papers."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+PUBLISHED = tomllib.loads((Path(__file__).parent / "published.toml").read_text())
+MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
+ADAPTED = f"{BERT}, adapted"
+CATEGORY_SETS = PUBLISHED["hier-gcn"]["columns"][:4]
+TERM_SETS = LAPTOPS, RESTAURANTS, TWITTER = PUBLISHED["ar-bert"]["columns"]
+MORE_TESTS = {"semeval-2015-restaurants": PUBLISHED["hier-gcn"]["columns"][4:]}
+VARIANTS = {
+    "hier-gcn, 1 layer": {"categories.layers": 1},
+    "hier-gcn, 3 layers": {"categories.layers": 3},
+    "tnet, AS": {"tnet.transform": "AS"},
+}
+# A narrow encoder, and heads that start from nothing, need higher rates than BERT's.
+_NARROW = {
+    "training.batch_size": 16,
+    "training.rate": 1e-4,
+    "training.head_rate": 1e-3,
+    "training.freeze_word_embeddings": True,
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """`system` is a row of published.toml: a recipe, and perhaps a variant after a comma."""
+
+    system: str
+    labels: str
+    encoder: str
+    changes: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    @property
+    def recipe(self) -> str:
+        return self.system.partition(",")[0]
+
+    def key(self) -> dict[str, Any]:
+        return {
+            "recipe": self.recipe,
+            "system": self.system,
+            "labels": self.labels,
+            "encoder": self.encoder,
+            "changes": VARIANTS.get(self.system, {}) | self.changes,
+            "seed": self.seed,
+        }
+
+
+def on_two_cores() -> Iterator[Run]:
+    for system in PUBLISHED["hier-gcn"]["rows"]:
+        everywhere = system in ("hier-gcn", "hier-bert")
+        for labels in CATEGORY_SETS if everywhere else CATEGORY_SETS[:1]:
+            yield Run(system, labels, MINILM, {} if "lstm" in system else _NARROW)
+    for system in PUBLISHED["ar-bert"]["rows"]:
+        if "tnet" in system:
+            changes = {"training.epochs": 40}
+        elif re.match(r"sdgcn|ar-bert-s\b", system):
+            changes = {"training.epochs": 15}
+        else:
+            changes = _NARROW | {"adapted": False, "training.epochs": 5}
+        everywhere = system in ("bert-pair", "ar-bert-idd")
+        for labels in TERM_SETS if everywhere else [LAPTOPS] * (system != "bert-ada"):
+            yield Run(system, labels, MINILM, changes)
+    fewer = {"training.freeze_word_embeddings": True}
+    yield Run("hier-gcn", CATEGORY_SETS[0], BERT, fewer | {"training.epochs": 12})
+    for system in ("bert-ada", "ar-bert-idd"):
+        yield Run(system, LAPTOPS, ADAPTED, fewer | {"training.epochs": 5})
+
+
+def in_full(seeds: int) -> Iterator[Run]:
+    """Every cell, with each recipe as it is packaged. The papers adapt no encoder to Twitter."""
+    for seed in range(seeds):
+        for paper, sets in (("hier-gcn", CATEGORY_SETS), ("ar-bert", TERM_SETS)):
+            for system in PUBLISHED[paper]["rows"]:
+                adapted = system in ("bert-ada", "ar-bert", "ar-bert-static", "ar-bert-idd")
+                for labels in sets:
+                    encoder = ADAPTED if adapted and labels != TWITTER else BERT
+                    yield Run(system, labels, encoder, seed=seed)
