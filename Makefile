@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+REVIEWS ?= reviews
 WORDNET ?= /usr/share/wordnet
 BIN := $(VENV)/bin
 
@@ -17,10 +18,16 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Retrains the bundled model in place. REVIEWS names the files that choose its entities.
-model: $(VENV)/.dev build/wordnet
+# Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews.
+model: $(VENV)/.dev build/wordnet build/taught/others.jsonl
 	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled --graph build/wordnet \
-		$(addprefix --reviews ,$(wildcard $(REVIEWS)))
+		$(addprefix --reviews ,$(wildcard $(REVIEWS)/*.jsonl.gz))
+
+build/taught/others.jsonl: | build/teacher
+	$(BIN)/python scripts/label_reviews.py build/teacher $(REVIEWS) $(@D)
+
+build/teacher: | $(VENV)/.dev
+	$(BIN)/aspectra train --recipe teacher -o $@
 
 build/wordnet: | $(VENV)/.dev
 	$(BIN)/aspectra graph build $(WORDNET) -o $@ --threads 1

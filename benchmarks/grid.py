@@ -81,4 +81,7 @@ def in_full(seeds: int) -> Iterator[Run]:
                 adapted = system in ("bert-ada", "ar-bert", "ar-bert-static", "ar-bert-idd")
                 for labels in sets:
                     encoder = ADAPTED if adapted and labels != TWITTER else BERT
-                    yield Run(system, labels, encoder, seed=seed)
+                    changes = {}
+                    if "tnet" in system and labels == RESTAURANTS:
+                        changes = {"training.batch_size": 16, "tnet.attention_weight": 0.5}
+                    yield Run(system, labels, encoder, changes, seed)

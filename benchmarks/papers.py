@@ -85,6 +85,7 @@ def carry_out(run: Run, options: argparse.Namespace) -> None:
     facts = {
         "commit": commit.strip(),
         "graph": Path(graph).name if linked else None,
+        "epochs": recipe.training.epochs,
         "precision": precision_of(recipe.training),
         "seconds": round(time.monotonic() - started),
     }
@@ -106,8 +107,9 @@ def table(paper: str) -> str:
     cells = defaultdict(list)
     for line in recorded("papers"):
         for test, scores in line["scores"].items():
-            cells[line["system"], test].append((line["encoder"], repr(line["changes"]), scores))
-    rows = ["| Test set | System | Encoder | Measured | Published |", "|---|---|---|---|---|"]
+            encoder = f"{line['encoder']}, {line['epochs']}"
+            cells[line["system"], test].append((encoder, repr(line["changes"]), scores))
+    rows = ["| Test set | System | Encoder, epochs | Measured | Published |", "|---" * 5 + "|"]
     for column, test in enumerate(PUBLISHED[paper]["columns"]):
         for system, figures in PUBLISHED[paper]["rows"].items():
             figure = figures[column] if column < len(figures) else math.nan

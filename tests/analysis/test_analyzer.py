@@ -151,6 +151,8 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
         write(tmp_path / "c.txt", "Cost: price\nThe Staff\n"),
         str(write(tmp_path / "c.toml", 'Cost = "price"\n"The Staff" = ""')),
         write(tmp_path / "c.json", '["Cost", "The Staff"]'),
+        write(tmp_path / "c.csv", 'name,description\nCost,"price, fees"\nThe Staff\n'),
+        write(tmp_path / "c.yaml", "# mine\n- Cost\n- The Staff: people\n"),
     ):
         assert list(analyzer.with_categories(categories).categories) == list(own)
     assert "FOOD#QUALITY" in analyzer.categories
@@ -159,4 +161,4 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
 
 def test_a_misspelt_scheme_is_warned_of(analyzer, caplog):
     assert list(analyzer.with_categories("restaurant").categories) == ["restaurant"]
-    assert "not one of the model's schemes (general, laptops, restaurants)" in caplog.text
+    assert "not one of the model's schemes (general, hotels, laptops, phones, restaurants)" in caplog.text

@@ -162,3 +162,27 @@ def test_a_corrected_aspect_is_found_near_its_old_offsets(tmp_path, ending):
     content = output.read_text("utf-8").replace(",waiter,", ",our waiter,")
     [example] = read_labelled(write(output, content.replace('"waiter"', '"our waiter"')))
     assert example.opinions[-1].aspect == Span("our waiter", 23, 33)
+
+
+def test_a_table_typed_by_hand_is_read_as_it_was_meant(tmp_path):
+    text = "One pizza was great but one pizza was cold"
+    content = (
+        f"from,text,aspect,category,polarity\na@b.c,{text},pizza,Food,positive\n"
+        f"a@b.c,{text} ,pizza,food,negative\n,We came at six,,none,\n"
+    )
+    first, second = read_labelled(write(tmp_path / "l.csv", content))
+    found = [(o.aspect.start, o.category, o.polarity) for o in first.opinions]
+    assert found == [(4, "Food", "positive"), (28, "Food", "negative")]
+    assert second.opinions == ()
+
+
+def test_two_categories_in_a_cell_are_named(tmp_path):
+    content = 'text,category,polarity\na,fit,good\nb,price,bad\nc,"fit, price",bad\n'
+    with pytest.raises(AspectraError, match=r"record 3.*several categories"):
+        read_labelled(write(tmp_path / "l.csv", content))
+
+
+def test_a_repeated_expression_is_the_one_nearest_its_term(tmp_path):
+    line = "great hotel , great service####[['service', 'service general', 'positive', 'great']]"
+    [example] = read_labelled(write(tmp_path / "l.txt", line))
+    assert example.opinions[0].expression.start == 13

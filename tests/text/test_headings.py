@@ -14,6 +14,8 @@ P, C = "Pros:", "Cons:"
         ("CONS - battery\nOverall a good buy.", [C, None]),
         ("Nice. Pros: screen Cons: battery", [None, P, C]),
         ("Cons: none\nI love it.", [None, None]),
+        ("Cons:\n- None of the ports work\n- Overall weight\n**Overall** fine", [C, C, C, None]),
+        ("Cons: heavy. Loud fan. Great laptop though! Love it.", [C, C, None, None]),
         ("MacBook Pro: fast. It has pros and cons: many.", [None, None]),
         ("Consider the price.\nThe good news is the screen.", [None, None]),
     ],

@@ -71,3 +71,25 @@ def test_questions_are_mostly_about_what_the_batch_has():
     questions = Topics(remarks).ask(remarks, random.Random(0))
     answered = [question for question in questions if question.statements_in(remarks[0])]
     assert 0 < len(answered) < len(questions)
+
+
+def test_words_alone_never_show_an_open_topic_to_be_absent():
+    food = Topic(("food",), frozenset(["FOOD#QUALITY"]), stems=stems_of("food"), open=True)
+    assert food.statements_in(remark("best chicken in town", "chicken")) is None
+    assert food.statements_in(remark("a dim screen", "screen", "DISPLAY#QUALITY")) == []
+
+
+def test_stems_join_a_word_to_its_plural_alone():
+    assert stems_of("batteries dishes keys prices") == stems_of("battery dish key price")
+    assert stems_of("hate we us buy").isdisjoint(stems_of("hat wi use bus"))
+
+
+def test_a_reversed_sentence_does_not_keep_a_category_that_its_term_does_not_carry():
+    examples = [labelled(*pair) for pair in product(["soup", "host", "tea"], WORDS)]
+    apart = Opinion(category="food", polarity=Polarity.POSITIVE)
+    example = Example("The soup was great.", (*examples[0].opinions, apart), frozenset(Layer))
+    made = list(Composer([example], Phrasebook(examples), "seed").compose(40))
+    turned = [e for e in made if any(o.aspect and o.polarity == "negative" for o in e.opinions)]
+    turned = [e for e in turned if apart in e.opinions]
+    assert turned
+    assert all(Layer.CATEGORIES not in e.layers for e in turned)

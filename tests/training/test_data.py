@@ -38,7 +38,8 @@ def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
     names += ["mams-terms", "oats-hotels", "oats-groceries", "oats-courses", "phone-asqp"]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
-    splits, _ = split_corpora(load_recipe("bundled"))
+    public = [c for c in load_recipe("bundled").corpora if not c.labels.startswith("build/")]
+    splits, _ = split_corpora(load_recipe("bundled", {"corpora": public}))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)
@@ -80,3 +81,11 @@ def test_calibration_recovers_a_known_overconfidence():
     outcomes = [(p**2 / (p**2 + (1 - p) ** 2), chance.random() < p) for p in truths]
     assert fit_calibration(outcomes) == pytest.approx((0.5, 0.0), abs=0.06)
     assert fit_calibration([]) == (1.0, 0.0)
+
+
+def test_a_term_can_be_refiled_under_another_entity(tmp_path, tiny_recipe):
+    labels = [{"aspect": t, "category": "KEYS#SIZE", "polarity": 1} for t in ("Trackpad", "keys")]
+    records = ({"text": f"Trackpad and keys {i}", "opinions": labels} for i in range(9))
+    listed = [{"labels": corpus(tmp_path / "a", *records), "refile": {"pad": "MOUSE"}}]
+    [split], _ = split_corpora(load_recipe(tiny_recipe, {"corpora": listed}))
+    assert [o.category for o in split.training[0].opinions] == ["MOUSE#SIZE", "KEYS#SIZE"]

@@ -1,5 +1,6 @@
 """Choose one of a model's schemes, or make one from the user's own categories."""
 
+import csv
 import json
 import re
 import tomllib
@@ -14,6 +15,7 @@ from aspectra.analysis.manifest import Category, SchemeInfo
 from aspectra.analysis.model import Model, Scheme
 from aspectra.errors import InputError, ModelError
 from aspectra.files.source import StrPath, open_source
+from aspectra.graph.vectors import Floats
 from aspectra.monitor import Monitor
 from aspectra.text.words import lower_words
 
@@ -25,7 +27,8 @@ MAX_CATEGORIES = 1000
 # where those are short, be as dense as in its own reviews.
 _CUE_SHARE = 0.5
 _SHORT_TEXT_CUE_DENSITY = 0.015
-_FILE_ENDINGS = (".toml", ".json", ".txt")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_FILE_ENDINGS = (".toml", ".json", ".txt", ".yaml", ".yml", *_DELIMITERS)
 
 
 def resolve_scheme(
@@ -102,8 +105,14 @@ def _read_categories(file: StrPath) -> list[tuple[str, str]]:
             return _as_pairs(json.loads(content))
     except (ValueError, RecursionError) as error:
         raise InputError(f"Cannot read the categories in {source.name}: {error}") from None
-    lines = [line.partition(":") for line in content.splitlines() if line.strip()]
-    return [(name.strip(), description) for name, _, description in lines]
+    lines = [line.strip() for line in content.splitlines()]
+    lines = [re.sub(r"^[-*] ", "", line) for line in lines if line and not line.startswith("# ")]
+    if delimiter := _DELIMITERS.get(source.suffix):
+        pairs = [(row[0], ", ".join(row[1:])) for row in csv.reader(lines, delimiter=delimiter)]
+        pairs = pairs[1:] if pairs and pairs[0][0].lower() in ("name", "category") else pairs
+    else:
+        pairs = [line.partition(":")[::2] for line in lines]
+    return [(name.strip(), description) for name, description in pairs]
 
 
 def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
@@ -122,15 +131,27 @@ def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
         categories=tuple(describe_category(*pair) for pair in pairs),
         **model.manifest.decoding.own.model_dump(),
     )
-    queries = []
-    for category in info.categories:
-        ids = model.segmenter.ids(category.description)
-        if not model.segmenter.fits(ids):
-            raise InputError(
-                f"The description of '{category.name}' is longer than the model's "
-                f"{model.manifest.max_tokens} tokens. A few words work best."
-            )
-        queries.append(model.runner.run("describer", states=model.encode(ids))[0][0])
+    queries = [_query(model, category) for category in info.categories]
     # Nothing has been counted for these categories, so their graphs are self-loops.
     adjacency = np.tile(np.eye(len(names), dtype=np.float32), (4, 1, 1))
     return Scheme(info, np.stack(queries), adjacency)
+
+
+def _query(model: Model, category: Category) -> Floats:
+    """The mean of two wordings. A description alone drifts further from its topic than a name."""
+    name, described = describe_category(category.name).description, category.description
+    if described == name:
+        wordings = [name, f"the {name.removeprefix('the ')}"]
+    elif re.search(r"[^\W\d_]{3}", name):
+        wordings = [name, f"{name}: {described}"]
+    else:  # a code, such as Q1, says nothing
+        wordings = [described]
+    rows = [model.segmenter.ids(wording) for wording in wordings]
+    if not all(map(model.segmenter.fits, rows)):
+        raise InputError(
+            f"The description of '{category.name}' is longer than the model's "
+            f"{model.manifest.max_tokens} tokens. A few words work best."
+        )
+    each = [model.runner.run("describer", states=model.encode(ids))[0][0] for ids in rows]
+    query: Floats = np.mean(each, axis=0)
+    return query

@@ -52,10 +52,11 @@ def _quad_line(line: str) -> Example:
     text, offsets = untokenise(tokens)
     layers = set(_ALL_LAYERS)
 
-    def span(phrase: str, layer: Layer) -> Span | None:
+    def span(phrase: str, layer: Layer, near: str = "") -> Span | None:
         if phrase == "NULL":
             return None
-        if found := _find_tokens(tokens, phrase.split()):
+        anchor = _find_tokens(tokens, near.split()) or range(0)
+        if found := _find_tokens(tokens, phrase.split(), anchor.start):
             return Span.of(text, offsets[found[0]][0], offsets[found[-1]][1])
         layers.discard(layer)  # the sentence has one that we cannot place
         return None
@@ -65,7 +66,7 @@ def _quad_line(line: str) -> Example:
             aspect=span(term, Layer.TERMS),
             category=_category(category),
             polarity=polarity,
-            expression=span(expression, Layer.EXPRESSIONS),
+            expression=span(expression, Layer.EXPRESSIONS, near=term),
         )
         for term, category, spelling, expression in ast.literal_eval(quads)
         if (polarity := parse_polarity(spelling))
@@ -73,10 +74,11 @@ def _quad_line(line: str) -> Example:
     return Example(text, opinions, frozenset(layers))
 
 
-def _find_tokens(tokens: Sequence[str], phrase: Sequence[str]) -> range | None:
-    """The first exact match, or else one whose last word was cut short, as some of OATS's are."""
+def _find_tokens(tokens: Sequence[str], phrase: Sequence[str], near: int = 0) -> range | None:
+    """The nearest exact match, or else one whose last word was cut short, as some of OATS's are."""
     wanted = " ".join(phrase).lower()
     places = [range(i, i + len(phrase)) for i in range(len(tokens) - len(phrase) + 1) if phrase]
+    places.sort(key=lambda place: abs(place.start - near))
     spelt = [(" ".join(tokens[p.start : p.stop]).lower(), p) for p in places]
     exact = (place for words, place in spelt if words == wanted)
     cut_short = (place for words, place in spelt if words.startswith(wanted))

@@ -1,7 +1,9 @@
 """Labels as a flat table with a row for each opinion, such as Aspectra's own CSV or XLSX."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +13,7 @@ from aspectra.errors import InputError
 from aspectra.files.names import fold
 from aspectra.files.table import as_text
 from aspectra.opinions import Example, Opinion, Span
+from aspectra.text.words import find_phrase
 
 _OURS = "row text_column error sentence_start sentence_end expression_start expression_end"
 # Each part of a label, and the names that its column may have, in order of preference.
@@ -33,6 +36,8 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
         part: next((present[each] for each in options if each in present), None)
         for part, options in _COLUMNS.items()
     }
+    if not (columns["aspect_start"] and columns["aspect_end"]):  # "from" alone is a sender
+        columns["aspect_start"] = columns["aspect_end"] = None
     if not (columns["text"] and columns["polarity"] and (columns["aspect"] or columns["category"])):
         raise InputError(
             f"{name} is not a labelled file: it needs the columns text and polarity, and aspect or "
@@ -47,6 +52,7 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
         if cell["row"] and cell["row"] == earlier["row"] and cell["polarity"] and not cell["text"]:
             cell["text"] = earlier["text"]
     _check_numbers(name, cells)
+    categories = _settle_spellings(cells)
 
     faults = Faults(name)
     labels: dict[str, list[Opinion | Span | None]] = {}
@@ -60,11 +66,42 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
             with faults.at(f"record {number} ({textwrap.shorten(text, 40)!r})"):
                 if not text.strip():
                     raise ValueError("the label has no text")
+                parts = re.split(r"\s*[,;|]\s*", cell["category"].casefold())
+                if len(parts) > 1 and categories.issuperset(parts):
+                    raise ValueError(f"{cell['category']!r} is several categories; give each a row")
                 label = parse_opinion(text, _label(cell), corrected=bool(columns["text_column"]))
+                if isinstance(label, Opinion) and not cell["aspect_start"].strip():
+                    label = _at_free_occurrence(text, label, listed)
                 listed += [label] * (label not in listed)
     faults.check()
     layers = layers_in([x for each in labels.values() for x in each if isinstance(x, Opinion)])
     return (build_example(text, listed, layers) for text, listed in labels.items())
+
+
+def _settle_spellings(cells: Sequence[dict[str, str]]) -> set[str]:
+    """Give each text and category its first spelling. Returns the categories, case-folded."""
+    texts: dict[str, str] = {}
+    categories = dict.fromkeys(("", "none", "null", "n/a", "-"), "")
+    for cell in cells:
+        cell["text"] = texts.setdefault(cell["text"].rstrip(), cell["text"])
+        typed = cell["category"].strip()
+        cell["category"] = categories.setdefault(typed.casefold(), typed)
+    return {key for key in categories if categories[key]}
+
+
+def _at_free_occurrence(text: str, label: Opinion, earlier: Sequence[object]) -> Opinion:
+    """A word that is labelled again, with another polarity, means its next occurrence."""
+    taken = {
+        each.aspect
+        for each in earlier
+        if isinstance(each, Opinion)
+        and each.category == label.category
+        and each.polarity != label.polarity
+    }
+    found = (
+        Span.of(text, *at) for at in find_phrase(text, label.aspect.text if label.aspect else "")
+    )
+    return replace(label, aspect=next((span for span in found if span not in taken), label.aspect))
 
 
 def _check_numbers(name: str, cells: Sequence[Mapping[str, str]]) -> None:

@@ -117,8 +117,9 @@ class Predictions:
         ]
 
     def complaints(self) -> list[bool]:
-        """Whether each negative category was found or, with no categories, each negative term."""
-        if sets := self.category_sets():
+        """Whether each negative category was found or, if the scheme has none, each such term."""
+        sets = self.category_sets()
+        if any(item[0] in self._pipeline.labels for gold, _ in sets for item in gold):
             return [item in found for gold, found in sets for item in gold if item[1] == "negative"]
         sets = self.term_sets(with_polarity=True)
         return [item in found for gold, found in sets for item in gold if item[0] == "negative"]

@@ -27,13 +27,15 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _EMPTY = re.compile(
-    r"[\W_]*(?:none|nil|n/?a|nothing(?: (?:so far|yet|really|at all|to \w+))?\W*$"
+    r"[\W_]*(?:none(?! of)|nil|n/?a|nothing(?: (?:so far|yet|really|at all|to \w+))?\W*$"
     r"|no \w{0,3}cons)\b",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"[-+*•\u2013]|\d{1,2}[.)]")
-# On a heading's own line, a longer sentence after the first is the review going on.
+_BULLET = re.compile(r"[-+•\u2013]|\*(?!\*)|\d{1,2}[.)]")
+# On a heading's own line, a longer sentence after the first is the review going on. So is one
+# that turns, or speaks of the whole.
 _LONGEST_ITEM = 6
+_GOING_ON = re.compile(r"\b(?:but|though|still|anyway|however|it|this|i)\b", re.IGNORECASE)
 
 
 def run_on_headings(text: str) -> Iterator[int]:
@@ -50,6 +52,10 @@ def is_heading(sentence: str) -> bool:
     return match is not None and not any(map(str.isalnum, sentence[match.end() :]))
 
 
+def _goes_on(sentence: str) -> bool:
+    return len(sentence.split()) > _LONGEST_ITEM or _GOING_ON.search(sentence) is not None
+
+
 def headings_over(text: str, sentences: Sequence[tuple[int, int]]) -> Iterator[Heading | None]:
     """The heading that each sentence stands under.
 
@@ -64,10 +70,8 @@ def headings_over(text: str, sentences: Sequence[tuple[int, int]]) -> Iterator[H
         if match := _HEADING.match(sentence):
             heading, items, inline = "Pros:" if match["pros"] else "Cons:", 0, True
             sentence = sentence[match.end() :]
-        elif _CLOSING.match(sentence) or (
-            items
-            and not _BULLET.match(sentence)
-            and (breaks > 1 or (inline and len(sentence.split()) > _LONGEST_ITEM))
+        elif not _BULLET.match(sentence) and (
+            _CLOSING.match(sentence) or (items and (breaks > 1 or (inline and _goes_on(sentence))))
         ):
             heading = None
         if heading and not items and _EMPTY.match(sentence):

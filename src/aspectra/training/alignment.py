@@ -50,6 +50,12 @@ def align(
             f"{split.corpus.name}: {len(split.training):,} texts to train on, "
             f"{len(split.validation):,} to validate on, {split.excluded:,} removed as test data."
         )
+        bare = sum(not example.opinions for example in split.training)
+        if not split.corpus.benchmark and 2 * bare > len(split.training):
+            monitor.warn(
+                f"{bare:,} of those texts have no label, and teach the model that they hold no "
+                "opinion. If they are only not labelled yet, remove them."
+            )
     for reason, count in (+aligner.skipped).items():
         monitor.warn(f"Labels not used, on {count:,} {reason}.")
     if not aligner.items:

@@ -156,10 +156,14 @@ def _graph_section(
 
 
 def _corpus_row(split: Split) -> Sequence[object]:
-    benchmark = split.corpus.benchmark
-    credit = (benchmark.labelled_by, benchmark.licence) if benchmark else ("not stated",) * 2
+    origin = split.corpus.benchmark or split.settings
     counts = (len(split.training), len(split.validation), split.excluded)
-    return (split.corpus.name, *credit, *(f"{count:,}" for count in counts))
+    return (
+        split.corpus.name,
+        origin.labelled_by,
+        origin.licence,
+        *(f"{count:,}" for count in counts),
+    )
 
 
 def _score_row(held_out: ValidationSet, result: Evaluation) -> Sequence[object]:

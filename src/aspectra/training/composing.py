@@ -25,6 +25,7 @@ _VERBS = {
 _AFTER = re.compile(
     rf" (?:here )?(?P<verb>{COPULA})(?P<no>n't| not)? (?:{ADVERBS} )*(?P<word>[a-z]+)"
     r"(?! (?:and|or) (?!the |i |it |we |they |a |my ))(?=$|[ .,;!])"
+    rf"(?:, (?:{ADVERBS} )*(?P<next>[a-z]+))?"
 )
 _BEFORE = re.compile(
     rf"(?<!not )(?<!, )(?<!and )\b(?P<all>(?:{ADVERBS} )*(?P<word>[a-z]+)) $", re.I
@@ -146,6 +147,8 @@ class Composer:
             return None
         antonym = self._words.adjective(term.text, opposite, chance)
         after = _AFTER.match(text, term.end)
+        if after and after["next"] and self._words.polarity(after["next"]):
+            return None  # "is solid, sleek and light"
         before = _BEFORE.search(text, 0, term.start)
         verb = _VERB_BEFORE.search(text, 0, term.start)
         negate = chance.random() < (0.55 if opposite == Polarity.NEGATIVE else 0.4)
@@ -170,8 +173,13 @@ class Composer:
             return None
         opinions = list(result.opinions)
         opinions[index] = replace(opinions[index], polarity=opposite)
-        # Where the expression now starts and ends is not known.
-        return replace(result, opinions=tuple(opinions), layers=result.layers - {Layer.EXPRESSIONS})
+        # Where the expression now starts and ends is not known. Nor is the category, if the corpus
+        # does not tie it to the term, or if the new word may change it: "the food is pricey".
+        unknown = {Layer.EXPRESSIONS}
+        usual = self._words.usual_category(opinion, antonym)
+        if not (usual if edit[2] == antonym else opinion.category):
+            unknown.add(Layer.CATEGORIES)
+        return replace(result, opinions=tuple(opinions), layers=result.layers - unknown)
 
     def _swap(self, example: Example) -> Example | None:
         """Another term in a term's place, so that the tagger has to read the context."""

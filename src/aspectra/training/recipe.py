@@ -96,6 +96,8 @@ class DataSettings(Settings):
 
 class CorpusSettings(Settings):
     labels: str
+    labelled_by: str = "not stated"
+    licence: str = "not stated"
     schemes: tuple[str, ...] | None = None
     per_epoch: int | None = Field(default=None, ge=1)
     max_validation: int | None = Field(default=None, ge=0)
@@ -103,6 +105,7 @@ class CorpusSettings(Settings):
     category_weight: float = Field(default=1.0, ge=0)
     own_tagger: bool = False
     own_queries: bool = False
+    refile: dict[str, str] = Field(default_factory=dict)
     composed: int = Field(default=0, ge=0)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -10,7 +10,7 @@ from aspectra.analysis.manifest import SchemeInfo
 from aspectra.corpora.benchmarks import Corpus, load_corpus
 from aspectra.errors import InputError
 from aspectra.evaluation.protocols import gold_category_items
-from aspectra.opinions import Example, Layer
+from aspectra.opinions import Example, Layer, Opinion
 from aspectra.text.sentences import split_sentences
 from aspectra.text.words import sentence_key
 from aspectra.training.recipe import CorpusSettings, Recipe
@@ -42,7 +42,7 @@ def split_corpora(
 
     Copies of a sentence fall on the same side, whichever corpora they are in.
     """
-    corpora = [load_corpus(settings.labels, split="train") for settings in recipe.corpora]
+    corpora = [_refiled(load_corpus(s.labels, split="train"), s.refile) for s in recipe.corpora]
     tests = {
         key
         for name in recipe.data.exclude
@@ -89,6 +89,19 @@ def sentence_keys(text: str) -> set[str]:
     """The key of a text, and of each of its sentences."""
     sentences = split_sentences(text) if _BREAK.search(text) else []
     return {sentence_key(text), *(sentence_key(text[start:end]) for start, end in sentences)}
+
+
+def _refiled(corpus: Corpus, entities: Mapping[str, str]) -> Corpus:
+    """Give a term that holds one of these words that entity, and keep its attribute."""
+
+    def moved(opinion: Opinion) -> Opinion:
+        _, mark, attribute = (opinion.category or "").partition("#")
+        term = opinion.aspect.text.lower() if opinion.aspect and mark else ""
+        entity = next((entities[word] for word in entities if word in term), None)
+        return replace(opinion, category=f"{entity}#{attribute}") if entity else opinion
+
+    examples = [replace(e, opinions=tuple(map(moved, e.opinions))) for e in corpus.examples]
+    return replace(corpus, examples=examples)
 
 
 def _shuffle_key(key: str) -> bytes:

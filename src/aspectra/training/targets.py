@@ -195,7 +195,9 @@ class Aligner:
                     covered.setdefault(tokens, torch.zeros(size))[row] = 1
         # A category with two polarities in one sentence gets half of each.
         target /= target.sum(dim=1, keepdim=True).clamp(min=1)
-        if settings.category_weight:
+        # Such a corpus may have a name of its own for what the scheme files elsewhere.
+        doubtful = settings.own_queries and any(scheme.row_of(o.category) is None for o in opinions)
+        if settings.category_weight and not doubtful:
             label = Categories(index, target, settings.category_weight, settings.own_queries)
             item.categories.append(label)
         if terms:

@@ -5,6 +5,7 @@ corpus's own categories, or a word that heads several terms.
 """
 
 import random
+import re
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,7 @@ from typing import NamedTuple
 from aspectra.analysis.schemes import describe_category
 from aspectra.text.words import lower_words
 
+_ENDING = re.compile(r"(?<=\w{4})(?:y|ies?)$|(?<=ch|sh|ss|.x)es$|(?<=\w\w[^s])s$")
 _FEWEST_FOR_A_CATEGORY = 30
 _FEWEST_FOR_A_WORD = 4
 # Questions in a step, for short names and for descriptions.
@@ -49,13 +51,15 @@ class Topic:
     categories: frozenset[str] = frozenset()
     words: tuple[str, ...] = ()
     stems: frozenset[str] = frozenset()
+    open: bool = False
 
     def statements_in(self, remark: Remark) -> list[Statement] | None:
         """The opinions about this topic, or None if the labels do not tell."""
         if not self.categories.isdisjoint(remark.categories):
             return [s for s in remark.statements if s.category in self.categories]
         found = [s for s in remark.statements if not self.stems.isdisjoint(s.stems)]
-        return found if found or (self.stems and self.stems.isdisjoint(remark.stems)) else None
+        telling = self.stems and (remark.categories or not self.open)
+        return found if found or (telling and self.stems.isdisjoint(remark.stems)) else None
 
 
 class Question(NamedTuple):
@@ -122,7 +126,7 @@ class Topics:
 
 def stems_of(text: str) -> frozenset[str]:
     """Crude, but the same for a word and its plural."""
-    return frozenset(word.removesuffix("s").rstrip("eiy") or word for word in lower_words(text))
+    return frozenset(_ENDING.sub("", word) for word in lower_words(text))
 
 
 def _written_topics(categories: Sequence[str]) -> list[Topic]:
@@ -137,6 +141,7 @@ def _written_topics(categories: Sequence[str]) -> list[Topic]:
             frozenset(c for c in categories if covered(c, entry.get("covers", "").split())),
             tuple(entry.get("words", "").split()),
             stems_of(entry.get("words", "")),
+            entry.get("open", False),
         )
         for entry in table["topics"]
     ]

@@ -1,5 +1,6 @@
 """Choose the thresholds, the polarity rule and the calibration, on validation data alone."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, get_args
@@ -53,23 +54,35 @@ def tune_unseen(model: Model, examples: Sequence[Example]) -> Model:
     """Choose how users' own categories are read, on a domain that training never saw.
 
     Its categories are the common entities of its ENTITY#ATTRIBUTE labels, known by name alone.
+    A user's seldom cover every opinion, so they are also tried without the commonest.
     """
-    labels = [
+    counts = Counter(
         o.category.partition("#")[0].lower() for e in examples for o in e.opinions if o.category
-    ]
-    names = sorted(n for n in set(labels) if labels.count(n) >= _UNSEEN_SHARE * len(labels))
-    scheme = resolve_scheme(_decoding(model, own=Operating()), names)
-    assert scheme is not None
-    name = scheme.info.name
-    held_out = ValidationSet("unseen", name, in_scheme(scheme.info, examples))
-    trial = _decoding(replace(model, schemes={name: scheme}), calibration={})
+    )
+    names = [n for n, count in counts.most_common() if count >= _UNSEEN_SHARE * counts.total()]
+    plain = _decoding(model, calibration={}, own=Operating())
+    plain = _manifest(plain, graphs=tuple(g for g in model.manifest.graphs if g != "expression"))
+    trials = []
+    for listed in filter(None, (names, names[1:])):
+        scheme = resolve_scheme(plain, listed)
+        assert scheme is not None
+        info = scheme.info
+        labelled = [info.translate(example) for example in in_scheme(info, examples)]
+        trial = replace(plain, schemes={info.name: scheme})
+        trials.append((trial, ValidationSet("unseen", info.name, labelled)))
 
-    def found(threshold: float) -> Predictions:
-        return predict(_scheme(trial, name, threshold=threshold), held_out, classify=False)
+    def found(**rule: float) -> list[Predictions]:
+        return [
+            predict(_scheme(trial, str(held_out.scheme), **rule), held_out, classify=False)
+            for trial, held_out in trials
+        ]
 
-    best = _best_threshold(lambda value: _category_score([found(value)]), scheme.info.threshold)
-    calibration = fit_calibration(found(best).outcomes()["implied"])
-    return _decoding(model, own=Operating(threshold=best, calibration=calibration))
+    floor = _best_threshold(lambda v: _category_score(found(threshold=0.5, any_threshold=v)), 0.5)
+    best = _best_threshold(lambda v: _category_score(found(threshold=v, any_threshold=floor)), 0.5)
+    chosen = found(threshold=best, any_threshold=floor)
+    calibration = fit_calibration([pair for each in chosen for pair in each.outcomes()["implied"]])
+    own = Operating(threshold=best, any_threshold=floor, calibration=calibration)
+    return _decoding(model, own=own)
 
 
 def _tune_decisions(model: Model, sets: Sequence[ValidationSet]) -> Model:
