@@ -158,4 +158,4 @@ def test_results_grow_in_step_with_a_long_review(tmp_path, ending, piece):
         assert len(example.opinions) > count / 30
         return path.stat().st_size
 
-    assert size(4000) < 2.2 * size(2000)
+    assert size(3400) < 2.2 * size(1700)

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -55,27 +55,27 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
     categories = _settle_spellings(cells)
 
     faults = Faults(name)
-    labels: dict[str, list[Opinion | Span | None]] = {}
+    labels: dict[str, dict[Opinion | Span | None, None]] = {}  # each label once, in order
     for (number, _), cell in zip(rows, cells, strict=True):
         # A text that was never analysed is not one without opinions.
         if cell["error"] and not cell["polarity"]:
             continue
         text = cell["text"]
-        listed = labels.setdefault(text, [])
+        listed = labels.setdefault(text, {})
         if any(cell[part].strip() for part in ("aspect", "category", "polarity")):
-            with faults.at(f"record {number} ({textwrap.shorten(text, 40)!r})"):
+            with faults.at(f"record {number} ({textwrap.shorten(text[:200], 40)!r})"):
                 if not text.strip():
                     raise ValueError("the label has no text")
                 parts = re.split(r"\s*[,;|]\s*", cell["category"].casefold())
                 if len(parts) > 1 and categories.issuperset(parts):
                     raise ValueError(f"{cell['category']!r} is several categories; give each a row")
                 label = parse_opinion(text, _label(cell), corrected=bool(columns["text_column"]))
-                if isinstance(label, Opinion) and not cell["aspect_start"].strip():
+                if isinstance(label, Opinion) and label.aspect and not cell["aspect_start"].strip():
                     label = _at_free_occurrence(text, label, listed)
-                listed += [label] * (label not in listed)
+                listed[label] = None
     faults.check()
     layers = layers_in([x for each in labels.values() for x in each if isinstance(x, Opinion)])
-    return (build_example(text, listed, layers) for text, listed in labels.items())
+    return (build_example(text, [*listed], layers) for text, listed in labels.items())
 
 
 def _settle_spellings(cells: Sequence[dict[str, str]]) -> set[str]:
@@ -89,7 +89,7 @@ def _settle_spellings(cells: Sequence[dict[str, str]]) -> set[str]:
     return {key for key in categories if categories[key]}
 
 
-def _at_free_occurrence(text: str, label: Opinion, earlier: Sequence[object]) -> Opinion:
+def _at_free_occurrence(text: str, label: Opinion, earlier: Iterable[object]) -> Opinion:
     """A word that is labelled again, with another polarity, means its next occurrence."""
     taken = {
         each.aspect
