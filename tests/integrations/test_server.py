@@ -62,11 +62,8 @@ def test_named_aspects_and_a_requests_own_categories():
             ("pizza", "positive"),
         ]
         assert "soup" in answer.json()["results"][0]["warnings"][0]
-        own = {"texts": [TEXT], "categories": {"Eating": "food", "People": "service"}}
-        assert [c for _, c, _ in opinions(service.post("/v1/analyze", json=own))] == [
-            "Eating",
-            "People",
-        ]
+        own = {"texts": [TEXT], "categories": {"Q1": "food", "Q2": "service"}}
+        assert [c for _, c, _ in opinions(service.post("/v1/analyze", json=own))] == ["Q1", "Q2"]
         assert opinions(service.post("/v1/analyze", json={"texts": [TEXT]}))[0][1] == "food"
 
 

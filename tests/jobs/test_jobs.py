@@ -43,8 +43,8 @@ def test_blank_failed_and_duplicate_texts_keep_their_lines_and_are_counted(tmp_p
 
 
 def test_an_unforeseen_failure_costs_one_record(tmp_path, monkeypatch):
-    def read_passage(model, scheme, passage, named, real=pipeline.read_passage):
-        return 1 / 0 if "staff" in passage.sentence.text else real(model, scheme, passage)
+    def read_passage(model, scheme, passage, *rest, real=pipeline.read_passage):
+        return 1 / 0 if "staff" in passage.sentence.text else real(model, scheme, passage, *rest)
 
     monkeypatch.setattr(pipeline, "read_passage", read_passage)
     summary = analyze(source(tmp_path, GOOD, BAD, GOOD))

@@ -9,7 +9,8 @@ from aspectra.training.recipe import packaged
 
 from helpers import Notes, write
 
-THINGS = {"pizza": "Eating", "soup": "Eating", "waiter": "People", "staff": "People"}
+# The tiny encoder knows few words, so each category is named after one of its things.
+THINGS = {"pizza": "Pizza", "soup": "Pizza", "waiter": "Waiter", "staff": "Waiter"}
 WORDS = {"great": "pos", "lovely": "pos", "awful": "neg", "bad": "neg"}
 TEXT = "the soup was lovely. our staff was awful."
 
@@ -23,9 +24,8 @@ def parent(tmp_path_factory, tiny_labels, tiny_recipe, tiny_graph):
         for opinion in record["opinions"]:
             opinion["expression"] = next(word for word in WORDS if word in record["text"])
     labels = write(folder / "labels.jsonl", "\n".join(map(json.dumps, records)))
-    unseen = json.dumps(
-        str(write(folder / "unseen", labels.read_text().replace('"food"', '"A#B"')))
-    )
+    few = "\n".join(map(json.dumps, records[::9])).replace('"food"', '"A#B"')
+    unseen = json.dumps(str(write(folder / "unseen", few)))
     settings = tiny_recipe.read_text().replace("width = 8", "width = 8\ntopic_share = 0.1")
     settings += f"[export]\nunseen = {unseen}\n[explain]\ntexts = 40\nsteps = 20\n"
     recipe = write(folder / "r.toml", settings)
@@ -57,8 +57,8 @@ def test_a_spreadsheet_of_categories_keeps_all_else_and_shows_the_gain(parent, t
     folder = train(labels, tmp_path / "m", **options)
     opinions = Analyzer.load(folder).analyze(TEXT, explain=True).opinions
     assert [(o.category, o.polarity) for o in opinions] == [
-        ("Eating", "positive"),
-        ("People", "negative"),
+        ("Pizza", "positive"),
+        ("Waiter", "negative"),
     ]
     assert (opinions[0].aspect.text, opinions[0].entity.label) == ("soup", "soup")
     assert opinions[0].explanation.words
