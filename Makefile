@@ -3,6 +3,8 @@ VENV ?= .venv
 REVIEWS ?= reviews
 WORDNET ?= /usr/share/wordnet
 BIN := $(VENV)/bin
+# Packages are installed uncompiled, and the few modules in use are compiled once, on import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint model
 
@@ -10,7 +12,7 @@ demo: $(VENV)/.base
 	$(BIN)/aspectra analyze examples/reviews.csv --by branch --explain --report report.html
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -41,5 +43,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints-dev.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints-dev.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints-dev.txt --editable ".[dev]"
 	touch $@ $(VENV)/.base
