@@ -21,15 +21,9 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 # Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews.
-model: $(VENV)/.dev build/wordnet build/taught/others.jsonl
+model: $(VENV)/.dev build/wordnet
 	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled --graph build/wordnet \
 		$(addprefix --reviews ,$(wildcard $(REVIEWS)/*.jsonl.gz))
-
-build/taught/others.jsonl: | build/teacher
-	$(BIN)/python scripts/label_reviews.py build/teacher $(REVIEWS) $(@D)
-
-build/teacher: | $(VENV)/.dev
-	$(BIN)/aspectra train --recipe teacher -o $@
 
 build/wordnet: | $(VENV)/.dev
 	$(BIN)/aspectra graph build $(WORDNET) -o $@ --threads 1

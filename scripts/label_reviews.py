@@ -1,4 +1,4 @@
-"""Have the teacher label sentences of unlabelled reviews, for the bundled model to learn from.
+"""Have the teacher label sentences of unlabelled reviews, for a small model to learn from.
 
     python scripts/label_reviews.py TEACHER REVIEWS OUTPUT [PART ...]
 

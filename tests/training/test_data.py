@@ -38,8 +38,7 @@ def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
     names += ["mams-terms", "oats-hotels", "oats-groceries", "oats-courses", "phone-asqp"]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
-    public = [c for c in load_recipe("bundled").corpora if not c.labels.startswith("build/")]
-    splits, _ = split_corpora(load_recipe("bundled", {"corpora": public}))
+    splits, _ = split_corpora(load_recipe("bundled"))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)

@@ -23,7 +23,7 @@ _CALIBRATION_PRIOR = 2.0
 # A scheme with fewer implied opinions than this in validation shares the model's calibration.
 _FEWEST_TO_CALIBRATE = 60
 # Each point by which fewer of the opinion-free texts stay without a category costs this much F1.
-_QUIET_SHARE, _QUIET_COST = 75, 0.1
+_QUIET_SHARE, _QUIET_COST = 80, 0.15
 _UNSEEN_SHARE = 0.02
 
 
