@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
     from aspectra.evaluation.api import evaluate
     from aspectra.graph.build import build_graph
+    from aspectra.integrations.frames import analyze_column
     from aspectra.integrations.server.api import serve
     from aspectra.jobs.api import analyze_file
     from aspectra.report.api import write_report
@@ -28,6 +29,7 @@ __all__ = [
     "Polarity",
     "Span",
     "adapt",
+    "analyze_column",
     "analyze_file",
     "build_graph",
     "evaluate",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "Analyzer": "aspectra.analysis.analyzer",
     "adapt": "aspectra.training.api",
+    "analyze_column": "aspectra.integrations.frames",
     "analyze_file": "aspectra.jobs.api",
     "build_graph": "aspectra.graph.build",
     "evaluate": "aspectra.evaluation.api",

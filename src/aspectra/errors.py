@@ -17,6 +17,10 @@ class ModelError(AspectraError):
     """A model is missing, damaged, too new, or cannot do what was asked."""
 
 
+class DeviceError(AspectraError):
+    """The device that was asked for cannot be used."""
+
+
 class ServiceError(AspectraError):
     """A web service that the user asked for does not answer as it should."""
 

@@ -28,14 +28,15 @@ class Analyzer:
         categories: Categories = None,
         linker: str = "offline",
         threads: int | None = None,
+        device: str = "cpu",
     ) -> Self:
-        """Open the bundled model, or a model folder.
+        """Open the bundled model, a model folder, or a Hugging Face id.
 
         `categories` is a scheme's name, a list of your own categories, a mapping of them to
         descriptions, or a file of them. The linkers "wikifier" and "spotlight" send sentences to
-        those services. `threads` defaults to every core.
+        those services. `threads` defaults to every core. `device` is "cpu" or "cuda".
         """
-        loaded = load_model(model, linker=linker)
+        loaded = load_model(model, linker=linker, device=device)
         return cls(Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads)))
 
     def with_categories(self, categories: Categories) -> Self:

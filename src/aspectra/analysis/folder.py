@@ -13,16 +13,16 @@ import numpy as np
 from pydantic import ValidationError
 
 from aspectra.analysis.entities import pack_entities, unpack_entities
-from aspectra.analysis.manifest import FORMAT, Manifest, describe_problems
+from aspectra.analysis.hub import download_model, hub_id
+from aspectra.analysis.manifest import FORMAT, MANIFEST, Manifest, describe_problems
 from aspectra.analysis.model import SIGNATURES, Model, Scheme
 from aspectra.analysis.sessions import OnnxRunner
-from aspectra.errors import ModelError
+from aspectra.errors import AspectraError, ModelError
 from aspectra.files.source import StrPath
 from aspectra.graph.services import open_service
 from aspectra.text.passages import Segmenter
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
-MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 _SCHEMES = "schemes.npz"
 _ENTITIES = "entities.npz"
@@ -37,11 +37,22 @@ def model_folder(name: StrPath) -> Path | None:
     return folder if os.path.isfile(folder / MANIFEST) else None
 
 
-def load_model(location: StrPath | None = None, *, linker: str = "offline") -> Model:
-    """Open a model folder, or the bundled model, checking every file against its checksum."""
-    bundled = location is None or (location == "bundled" and not Path(location).is_dir())
-    folder = BUNDLED if location is None or bundled else Path(location).expanduser()
-    remedy = "Install Aspectra again." if bundled else "Copy the folder again, or retrain."
+def locate_model(location: StrPath | None) -> tuple[Path, str]:
+    """A model's folder, fetched if `location` is a Hugging Face id, and its name."""
+    if location is not None and (identifier := hub_id(location)):
+        return download_model(identifier), identifier.partition("@")[0]
+    folder = BUNDLED if location is None else model_folder(location) or Path(location).expanduser()
+    return folder, folder.resolve().name
+
+
+def load_model(
+    location: StrPath | None = None, *, linker: str = "offline", device: str = "cpu"
+) -> Model:
+    """Open a model, by default the bundled one, checking every file against its checksum."""
+    folder, title = locate_model(location)
+    remedy = (
+        "Install Aspectra again." if folder == BUNDLED else "Copy the folder again, or retrain."
+    )
 
     def damaged(cause: str) -> ModelError:
         return ModelError(f"The model in {folder} is damaged: {cause}. {remedy}")
@@ -77,13 +88,15 @@ def load_model(location: StrPath | None = None, *, linker: str = "offline") -> M
     tokenizer, arrays = checked(TOKENIZER), checked(_SCHEMES)
     table, info = checked(_ENTITIES) if manifest.entities else b"", manifest.entities
     try:
-        runner = OnnxRunner(graphs)
+        runner = OnnxRunner(graphs, device)
         segmenter = Segmenter(tokenizer.decode(), max_tokens=manifest.max_tokens)
         schemes = _unpack_schemes(manifest, arrays)
         entities = unpack_entities(table, info.gate) if info else None
+    except AspectraError:
+        raise
     except Exception as error:  # ONNX Runtime and tokenizers raise plain exceptions
         raise damaged(f"it does not load ({error})") from None
-    name = f"{folder.resolve().name}@{_sha256(described)[:6]}"
+    name = f"{title}@{_sha256(described)[:6]}"
     if service := open_service(linker):
         if entities is None:
             raise ModelError(

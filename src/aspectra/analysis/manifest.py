@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 from aspectra.opinions import Example
 
 FORMAT = 1
+MANIFEST = "manifest.json"
 
 PolarityRule = Literal["term", "blend", "category"]
 ConfidenceKind = Literal["named", "term", "implied"]

@@ -11,6 +11,7 @@ from aspectra.cli.options import (
     CategoriesOption,
     DateColumnOption,
     DateOrderOption,
+    DeviceOption,
     LinkerOption,
     ModelOption,
     RatingColumnOption,
@@ -70,11 +71,12 @@ def analyze(
     model: ModelOption = None,
     linker: LinkerOption = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
     """Find the opinions in a file of reviews, or in one text."""
     from aspectra.cli.display import closing_line, show_opinions, show_summary
     from aspectra.files.results import Result
-    from aspectra.jobs.api import Options, analyze_text, run_file
+    from aspectra.jobs.api import Options, analyze_texts, run_file
     from aspectra.report.columns import ReportOptions
 
     if (file is None) == (text is None):
@@ -100,13 +102,14 @@ def analyze(
         explain=explain,
         linker=linker or "offline",
         threads=threads,
+        device=device,
         monitor=ConsoleMonitor(),
     )
     if file is None:
         if text_column or aspect_column or sheet or encoding:
             raise InputError("Columns, sheets and encodings belong to a file, not to --text.")
         results: list[Result] = []  # shown once the progress bar is gone
-        analyze_text(text or "", target or results.append, options)
+        analyze_texts([text or ""], target or results.append, options)
         for result in results:
             show_opinions(result)
         return

@@ -6,7 +6,13 @@ import typer
 from rich.console import Console
 
 from aspectra.cli.console import ConsoleMonitor, shown
-from aspectra.cli.options import CategoriesOption, LinkerOption, ModelOption, ThreadsOption
+from aspectra.cli.options import (
+    CategoriesOption,
+    DeviceOption,
+    LinkerOption,
+    ModelOption,
+    ThreadsOption,
+)
 
 if TYPE_CHECKING:
     from aspectra.evaluation.faithfulness import Faithfulness
@@ -28,6 +34,7 @@ def evaluate(
     ] = False,
     linker: LinkerOption = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = "cpu",
     json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score a model on labelled data."""
@@ -42,6 +49,7 @@ def evaluate(
         explain=explain,
         linker=linker or "offline",
         threads=threads,
+        device=device,
         monitor=ConsoleMonitor(),
     )
     if json:

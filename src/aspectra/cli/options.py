@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 ModelOption = Annotated[
-    str | None, typer.Option(metavar="DIR", help="A model folder. Default: the bundled model.")
+    str | None,
+    typer.Option(metavar="M", help="A model folder or Hugging Face id. Default: the bundled one."),
 ]
+DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where the encoder runs.")]
 ThreadsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Workers. Default: one for each core.")
 ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from aspectra.cli.console import ConsoleMonitor
-from aspectra.cli.options import CategoriesOption, ModelOption, ThreadsOption
+from aspectra.cli.options import CategoriesOption, DeviceOption, ModelOption, ThreadsOption
 
 
 def serve(
@@ -19,6 +19,7 @@ def serve(
         typer.Option(metavar="KEY", help="Require it. ASPECTRA_API_KEY hides it from `ps`."),
     ] = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
     """Serve the model over HTTP, with a page to try it on."""
     from aspectra.integrations.server import api
@@ -32,5 +33,6 @@ def serve(
         categories=categories,
         api_key=api_key,
         threads=threads,
+        device=device,
         monitor=ConsoleMonitor(),
     )

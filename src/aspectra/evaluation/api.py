@@ -31,6 +31,7 @@ def evaluate(
     explain: bool = False,
     linker: str = "offline",
     threads: int | None = None,
+    device: str = "cpu",
     monitor: Monitor | None = None,
 ) -> Evaluation:
     """Score a model on a labelled file, or on a benchmark's test set.
@@ -40,9 +41,9 @@ def evaluate(
     `against` is another model, to compare with example by example.
     """
     monitor = monitor or Monitor()
-    loaded = load_model(model, linker=linker)
+    loaded = load_model(model, linker=linker, device=device)
     corpus = load_corpus(labels, split="test")
-    other = None if against is None else load_model(against)
+    other = None if against is None else load_model(against, device=device)
     workers = worker_count(threads)
     pipeline, examples = _prepare(loaded, corpus.examples, categories, workers, monitor)
     if explain:

@@ -53,6 +53,7 @@ def analyze_file(
     explain: bool = False,
     linker: str = "offline",
     threads: int | None = None,
+    device: str = "cpu",
     monitor: Monitor | None = None,
 ) -> Summary:
     """Analyse a file of reviews, write the results, and return their totals.
@@ -78,6 +79,7 @@ def analyze_file(
         explain=explain,
         linker=linker,
         threads=threads,
+        device=device,
         monitor=monitor or Monitor(),
     )
     return run_file(file, output, options)
@@ -99,8 +101,9 @@ class Options:
     model: StrPath | Model | None
     categories: Categories
     explain: bool
-    linker: str
+    linker: str = "offline"
     threads: int | None
+    device: str = "cpu"
     monitor: Monitor
 
     def __post_init__(self) -> None:
@@ -126,11 +129,14 @@ def run_file(file: StrPath, output: Output, options: Options) -> Summary:
         return _analyze(table, identity, target, options, file)
 
 
-def analyze_text(text: str, output: Output, options: Options) -> Summary:
-    """The same job on one text, for `aspectra analyze --text`."""
-    table = Table("--text", lambda: iter([Record({"text": text})]), ["text"])
+def analyze_texts(texts: Sequence[object], output: Output, options: Options) -> Summary:
+    """The same job on texts that are in memory."""
     target = OutputFile(output, None) if isinstance(output, str | os.PathLike) else output
-    return _analyze(table, lambda: ascii(text), target, options)
+    return _analyze(table_of(texts), lambda: ascii(texts), target, options)
+
+
+def table_of(texts: Sequence[object]) -> Table:
+    return Table("--text", lambda: (Record({"text": text}) for text in texts), ["text"])
 
 
 def _analyze(
@@ -148,7 +154,7 @@ def _analyze(
     report = _report(found, columns, file, options)
     model = options.model
     if not isinstance(model, Model):
-        model = load_model(model, linker=options.linker)
+        model = load_model(model, linker=options.linker, device=options.device)
     sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
     pipeline = Pipeline(
         model, _scheme(model, sample, options), worker_count(options.threads), options.explain

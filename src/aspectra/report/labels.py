@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from aspectra.analysis.folder import BUNDLED, MANIFEST
-from aspectra.analysis.manifest import Manifest
+from aspectra.analysis.folder import BUNDLED
+from aspectra.analysis.manifest import MANIFEST, Manifest
 from aspectra.analysis.schemes import DEFAULT_SCHEME
 
 _OVERALL = "overall"

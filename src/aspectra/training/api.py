@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from aspectra.analysis.folder import MANIFEST, model_folder
-from aspectra.analysis.manifest import describe_problems
+from aspectra.analysis.folder import model_folder
+from aspectra.analysis.manifest import MANIFEST, describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.files.source import StrPath, one_or_many
 from aspectra.monitor import Monitor

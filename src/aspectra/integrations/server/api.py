@@ -29,6 +29,7 @@ def serve(
     categories: Categories = "auto",
     api_key: str | None = None,
     threads: int | None = None,
+    device: str = "cpu",
     monitor: Monitor | None = None,
 ) -> None:
     """Serve a model over HTTP until Ctrl-C or SIGTERM. Port 0 takes any free one.
@@ -45,7 +46,7 @@ def serve(
     api_key = os.environ.get("ASPECTRA_API_KEY") if api_key is None else api_key
     if api_key is not None and not (api_key and all("!" <= c <= "~" for c in api_key)):
         raise InputError("An API key is one or more ASCII characters, with no spaces.")
-    loaded = load_model(model)
+    loaded = load_model(model, device=device)
     pipeline = Pipeline(loaded, resolve_scheme(loaded, categories, monitor), worker_count(threads))
     with _listen(host, port) as listener, _stopping_quietly():
         address, port = listener.getsockname()[:2]

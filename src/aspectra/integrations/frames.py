@@ -1,0 +1,83 @@
+"""`aspectra.analyze_column`: a pandas or Polars column in, and a frame of the same library out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from aspectra.analysis.schemes import Categories
+from aspectra.errors import InputError
+from aspectra.files.layout import Column, Layout, storable
+from aspectra.files.source import StrPath
+from aspectra.files.survey import survey
+from aspectra.jobs.api import Options, analyze_texts, table_of
+from aspectra.monitor import Monitor
+
+_Columns = dict[Column, list[Any]]
+
+
+def analyze_column(
+    column: Any,
+    *,
+    model: StrPath | None = None,
+    categories: Categories = "auto",
+    explain: bool = False,
+    min_confidence: float = 0.0,
+    threads: int | None = None,
+    device: str = "cpu",
+    monitor: Monitor | None = None,
+) -> Any:
+    """A row for each opinion, and one with no opinion for a text that has none or is missing.
+
+    The columns are those of the CSV output. A pandas result has the column's index, repeated.
+    """
+    library = _library_of(column)
+    texts = column.to_list()
+    if library == "pandas":
+        texts = [None if gone else t for t, gone in zip(texts, column.isna(), strict=True)]
+    options = Options(
+        text_columns=["text"],
+        min_confidence=min_confidence,
+        model=model,
+        categories=categories,
+        explain=explain,
+        threads=threads,
+        device=device,
+        monitor=monitor or Monitor(),
+    )
+    layout = Layout(survey(table_of([])), ["text"], explained=explain)
+    rows: list[list[Any]] = []
+    analyze_texts(texts, lambda result: rows.extend(layout.rows(result)), options)
+    positions = [row[0] - 1 for row in rows]
+    columns: _Columns = {
+        each: [storable(row[i]) if isinstance(row[i], str) else row[i] for row in rows]
+        for i, each in enumerate(layout.columns)
+        if each.name != "text_column"
+    }
+    text = columns[Column("text")]
+    text[:] = [None if texts[at] is None else t for at, t in zip(positions, text, strict=True)]
+    return _pandas(columns, column.index, positions) if library == "pandas" else _polars(columns)
+
+
+def _library_of(column: object) -> str:
+    for kind in type(column).__mro__:
+        library = kind.__module__.partition(".")[0]
+        if kind.__name__ == "Series" and library in ("pandas", "polars"):
+            return library
+    raise InputError(
+        f'analyze_column takes a pandas or Polars Series, such as frame["review"], not a '
+        f"{type(column).__name__}. For a list of texts, call Analyzer.analyze_many."
+    )
+
+
+def _pandas(columns: _Columns, index: Any, positions: Sequence[int]) -> Any:
+    import pandas
+
+    kinds: dict[type, str] = {str: "string", int: "Int64", float: "Float64"}
+    arrays = {c.name: pandas.array(cells, dtype=kinds[c.kind]) for c, cells in columns.items()}
+    return pandas.DataFrame(arrays, index=index.take(positions))
+
+
+def _polars(columns: _Columns) -> Any:
+    import polars
+
+    schema: dict[str, Any] = {each.name: each.kind for each in columns}
+    return polars.DataFrame({each.name: columns[each] for each in columns}, schema)
