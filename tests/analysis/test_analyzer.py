@@ -152,6 +152,8 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
         str(write(tmp_path / "c.toml", 'Cost = "price"\n"The Staff" = ""')),
         write(tmp_path / "c.json", '["Cost", "The Staff"]'),
         write(tmp_path / "c.csv", 'name,description\nCost,"price, fees"\nThe Staff\n'),
+        write(tmp_path / "d.csv", "Description;Name\nprice, fees;Cost\n;The Staff\n;\n"),
+        write(tmp_path / "e.csv", "category\nCost\nThe Staff\n"),
         write(tmp_path / "c.yaml", "# mine\n- Cost\n- The Staff: people\n"),
     ):
         assert list(analyzer.with_categories(categories).categories) == list(own)

@@ -1,9 +1,6 @@
 """Choose one of a model's schemes, or make one from the user's own categories."""
 
-import csv
-import json
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
@@ -11,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from aspectra.analysis.category_files import FILE_ENDINGS, as_pairs, read_categories
 from aspectra.analysis.manifest import Category, SchemeInfo
 from aspectra.analysis.model import Model, Scheme
 from aspectra.errors import InputError, ModelError
-from aspectra.files.source import StrPath, open_source
+from aspectra.files.source import StrPath
 from aspectra.graph.vectors import Floats
 from aspectra.monitor import Monitor
 from aspectra.text.words import lower_words
@@ -27,8 +25,6 @@ MAX_CATEGORIES = 1000
 # where those are short, be as dense as in its own reviews.
 _CUE_SHARE = 0.5
 _SHORT_TEXT_CUE_DENSITY = 0.015
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_FILE_ENDINGS = (".toml", ".json", ".txt", ".yaml", ".yml", *_DELIMITERS)
 
 
 def resolve_scheme(
@@ -43,7 +39,7 @@ def resolve_scheme(
     if isinstance(categories, str):
         if categories.lower() in model.schemes:
             return model.schemes[categories.lower()]
-        if not _is_file(categories) and not categories.lower().endswith(_FILE_ENDINGS):
+        if not _is_file(categories) and not categories.lower().endswith(FILE_ENDINGS):
             scheme = _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
             if "," not in categories:
                 (monitor or Monitor()).warn(
@@ -52,8 +48,8 @@ def resolve_scheme(
                 )
             return scheme
     if isinstance(categories, str | PathLike):
-        return _describe(model, _read_categories(categories))
-    return _describe(model, _as_pairs(categories))
+        return _describe(model, read_categories(categories))
+    return _describe(model, as_pairs(categories))
 
 
 def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
@@ -82,37 +78,6 @@ def _is_file(name: str) -> bool:
         return Path(name).is_file()
     except OSError:  # a long list is too long for a file's name
         return False
-
-
-def _as_pairs(categories: object) -> list[tuple[str, str]]:
-    pairs = None
-    if isinstance(categories, Mapping):
-        pairs = list(categories.items())
-    elif isinstance(categories, Iterable) and not isinstance(categories, str):
-        pairs = [(name, "") for name in categories]
-    if pairs is None or not all(isinstance(part, str) for pair in pairs for part in pair):
-        raise InputError("Categories are a list of names, or a mapping of names to descriptions.")
-    return pairs
-
-
-def _read_categories(file: StrPath) -> list[tuple[str, str]]:
-    with open_source(file) as source, source.text() as stream:
-        content = stream.read()
-    try:
-        if source.suffix == ".toml":
-            return _as_pairs(tomllib.loads(content))
-        if source.suffix == ".json":
-            return _as_pairs(json.loads(content))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"Cannot read the categories in {source.name}: {error}") from None
-    lines = [line.strip() for line in content.splitlines()]
-    lines = [re.sub(r"^[-*] ", "", line) for line in lines if line and not line.startswith("# ")]
-    if delimiter := _DELIMITERS.get(source.suffix):
-        pairs = [(row[0], ", ".join(row[1:])) for row in csv.reader(lines, delimiter=delimiter)]
-        pairs = pairs[1:] if pairs and pairs[0][0].lower() in ("name", "category") else pairs
-    else:
-        pairs = [line.partition(":")[::2] for line in lines]
-    return [(name.strip(), description) for name, description in pairs]
 
 
 def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
