@@ -20,6 +20,7 @@ TAGS = {
     "o": (0.9, 0.1, 0),
     "b": (0.7, 0.3, 0),
     "i": (0, 0.4, 0.6),
+    "j": (0.4, 0, 0.6),
 }
 
 
@@ -44,6 +45,9 @@ def terms(text, tags):
         ("C++ , tea", "BIIIO", [("C++", 1)]),
         ("tea with the cake", "BIIO", [("tea", 1)]),
         ("check in", "BI", [("check in", 1)]),
+        ("tea before noon", "BII", [("tea", 1)]),
+        # No one span reaches a half: "tea" has 0.4, "tea pot" 0.24 and "tea pot lid" 0.36.
+        ("tea pot lid", "Bjj", [("tea", 0.4)]),
         ("!!", "BI", []),
     ],
 )

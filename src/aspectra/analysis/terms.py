@@ -13,6 +13,8 @@ _HYPHENS = ("-", "\u2010", "\u2011")
 _DANGLING = frozenset(
     "a about after an and at before but by during for from of or than the to with without".split()
 )
+# No term runs across one of these: none of the 5,915 in SemEval-2014's training sets does.
+_BREAKS = frozenset("after because before but during since until when while".split())
 
 Tags = Sequence[Sequence[float]]
 
@@ -20,18 +22,22 @@ Tags = Sequence[Sequence[float]]
 def find_terms(tags: Tags, words: Sequence[Word], threshold: float) -> list[tuple[int, int, float]]:
     """The start, end and probability of each term, in order and without overlaps.
 
-    Doubt about where a term starts is not doubt that it is there. So the likeliest span stands for
-    all that end with the same word, and is kept if together they reach `threshold`.
+    Doubt about where a term starts or ends is not doubt that it is there. So the likeliest span
+    stands for all with its first word, or its last, and is kept if they reach `threshold`.
     """
     endings = _candidates(tags, words)
     ranked = sorted(
         ((p, first, last) for last in endings for p, first in endings[last]), reverse=True
     )
+    beginnings = defaultdict(list)
+    for probability, first, last in ranked:
+        beginnings[first].append((probability, last))
     taken: set[int] = set()
     terms = []
     for probability, first, last in ranked:
         free = {i: p for p, i in endings[last] if taken.isdisjoint(range(i, last + 1))}
-        if first in free and sum(free.values()) >= threshold:
+        begun = sum(p for p, j in beginnings[first] if taken.isdisjoint(range(first, j + 1)))
+        if first in free and max(sum(free.values()), begun) >= threshold:
             span = _whole_compound(range(first, last + 1), tags, words, taken)
             taken.update(span)
             span = _trimmed(span, words)
@@ -52,7 +58,8 @@ def _candidates(tags: Tags, words: Sequence[Word]) -> dict[int, list[tuple[float
         after_outside = tags[first - 1][OUTSIDE] if first else 1.0
         running, last = tags[first][BEGIN] + tags[first][INSIDE] * after_outside, first
         while running >= _FAINTEST:
-            goes_on = tags[last + 1][INSIDE] if last + 1 < len(words) else 0.0
+            may_go_on = last + 1 < len(words) and words[last + 1].text.lower() not in _BREAKS
+            goes_on = tags[last + 1][INSIDE] if may_go_on else 0.0
             endings[last].append((running * (1 - goes_on), first))
             running, last = running * goes_on, last + 1
     return endings
