@@ -148,6 +148,13 @@ def test_a_record_is_one_review_and_every_text_is_accounted_for():
     assert (facts.failed_rows, found.breakdown.whole.reviews) == ([4], 1)
 
 
+def test_a_group_is_named_in_the_customers_words():
+    terms = [("set up", "apparatus")] * 2 + [("setup", "apparatus"), ("install", "apparatus")]
+    terms += [("sound quality", "caliber"), ("picture quality", "caliber")]
+    found = study(made_up_result(1, *((term, None, "positive", link) for term, link in terms)))
+    assert sorted(found.spellings) == ["quality", "setup"]
+
+
 def test_a_verdict_on_the_whole_is_nothing_to_fix(tmp_path):
     results = [made_up_result(i, (None, "RESTAURANT#GENERAL", "negative")) for i in range(9)]
     html = report(tmp_path, [*results, made_up_result(9, (None, FOOD, "negative"))]).read_text()

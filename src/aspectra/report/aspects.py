@@ -1,7 +1,7 @@
 """Group the spellings of an aspect: "Rooms" with "room", and "waitress" with "waiter"."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from aspectra.graph.names import forms, name_key
 from aspectra.opinions import Entity, Opinion
@@ -45,11 +45,21 @@ class Spellings:
             entity = linked[base].most_common(1)[0][0]
             groups[entity, None if entity else base].append(words)
         named: defaultdict[str, list[str]] = defaultdict(list)
-        for (entity, _), listed in groups.items():
-            # "picture quality" must not be counted under the name "sound quality".
-            fits = " " not in listed[0] or len({bases[_key(words)] for words in listed}) == 1
-            named[listed[0] if fits or not entity else entity.label.lower()] += listed
+        for listed in groups.values():
+            alike = len({bases[_key(words)] for words in listed}) == 1
+            named[listed[0] if alike else _common_name(listed)] += listed
         return dict(named)
+
+
+def _common_name(spellings: Sequence[str]) -> str:
+    """Always the customers' own word, since an entity's label may be "apparatus" for "setup".
+
+    "picture quality" must not be counted under the name "sound quality".
+    """
+    first = spellings[0]
+    head = first.rpartition(" ")[2]
+    shared = all(words.rpartition(" ")[2].startswith(head.removesuffix("s")) for words in spellings)
+    return next((words for words in spellings if " " not in words), head if shared else first)
 
 
 def _key(words: str) -> str:

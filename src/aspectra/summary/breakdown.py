@@ -9,6 +9,8 @@ from aspectra.opinions import Opinion, Polarity
 from aspectra.summary.statistics import Mean, wilson
 
 _LONGEST_EXPRESSION = 40
+# These carry an opinion in their sentence, and say nothing in a list.
+_BARE = frozenset("no not never nothing cannot can't doesn't don't didn't".split())
 
 
 class Subject(NamedTuple):
@@ -93,8 +95,8 @@ class Breakdown:
             polarity, expression = remark.opinion.polarity, remark.opinion.expression
             for subject in (ANYTHING, *remark.subjects):
                 held[subject].add(polarity)
-            if expression and len(expression.text) <= _LONGEST_EXPRESSION:
-                words = " ".join(expression.text.lower().split())
+            words = " ".join(expression.text.lower().split()) if expression else ""
+            if 0 < len(words) <= _LONGEST_EXPRESSION and words not in _BARE:
                 expressions |= dict.fromkeys((s, polarity, words) for s in remark.subjects)
             if remark.category and remark.aspect:
                 aspects[remark.category, polarity, remark.aspect] = None
