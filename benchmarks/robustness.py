@@ -11,6 +11,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from runs import record
 
@@ -65,7 +66,11 @@ def rewrites(
 
 
 def measure(analyzer: Analyzer, labels: str) -> dict[str, object]:
-    examples, chance = load_corpus(labels, split="test").examples, random.Random(0)
+    examples = [
+        replace(example, opinions=tuple(o for o in example.opinions if o.aspect))
+        for example in load_corpus(labels, split="test").examples
+    ]
+    chance = random.Random(0)
     short = [example for example in examples if len(example.text) <= SHORT]
     clauses = {p: [e for e in short if {o.polarity for o in e.opinions} == {p}] for p in OPPOSITE}
 

@@ -68,6 +68,10 @@ EXPRESSION_ROWS: Rows = {
     "The same, overlapping": lambda e: share(e.expressions_overlapping),
 }
 
+# Most of this test set is unlabelled, which these rows would take for having no opinion.
+PARTLY_LABELLED = "oats-hotels"
+NEED_FULL_LABELS = [title for title in CATEGORY_ROWS if "pinion-free" in title or "error" in title]
+
 
 def main() -> None:
     model = sys.argv[1] if len(sys.argv) > 1 else None
@@ -79,7 +83,11 @@ def main() -> None:
         results = [evaluate(labels, model=model, categories=name) for _, labels, name in columns]
         print(f"| | {' | '.join(title for title, *_ in columns)} |\n|{'---|' * (len(columns) + 1)}")
         for title, cell in rows.items():
-            print(f"| {title} | {' | '.join(map(cell, results))} |")
+            cells = [
+                "" if labels == PARTLY_LABELLED and title in NEED_FULL_LABELS else cell(result)
+                for (_, labels, _), result in zip(columns, results, strict=True)
+            ]
+            print(f"| {title} | {' | '.join(cells)} |")
         print(flush=True)
 
 

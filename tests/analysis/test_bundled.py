@@ -1,4 +1,7 @@
-"""The shipped weights, as int8 and through the public calls."""
+"""The shipped weights, as int8 and through the public calls.
+
+Each floor is a little under the score in docs/scores.md, since processors round differently.
+"""
 
 import pytest
 
@@ -13,28 +16,56 @@ def test_size():
 
 
 @pytest.mark.parametrize(
-    ("domain", "accuracy", "f1"), [("laptops", 79.5, 65), ("restaurants", 86.5, 75)]
+    ("domain", "accuracy", "f1"), [("laptops", 80.5, 62.5), ("restaurants", 86.5, 76)]
 )
 def test_term_scores(benchmarks, domain, accuracy, f1):
     result = evaluate(f"semeval-2014-{domain}", categories=domain)
     assert result.given_terms.accuracy >= accuracy
     assert result.terms_with_polarity.f1 >= f1
+    assert max(result.calibration_error[kind] for kind in ("named", "term")) < 0.06
 
 
-@pytest.mark.parametrize(("domain", "f1"), [("laptops", 51), ("restaurants", 71)])
-def test_category_scores(benchmarks, domain, f1):
-    result = evaluate(f"semeval-2016-{domain}")
-    assert result.scheme == domain
+@pytest.mark.parametrize(
+    ("labels", "scheme", "f1"),
+    [("laptops", "laptops", 54.15), ("restaurants", "restaurants", 73), ("restaurants", None, 74)],
+)
+def test_category_scores(benchmarks, labels, scheme, f1):
+    result = evaluate(f"semeval-2016-{labels}", categories=scheme or "general")
     assert result.categories.f1 >= f1
+    assert result.opinion_free_left_alone.percent >= 65
 
 
-@pytest.mark.parametrize("scheme", ["general", "restaurants", "laptops"])
-def test_hard_texts(real_data, scheme):
-    analyzer = Analyzer.load(categories=scheme)
+@pytest.mark.parametrize("scheme", ["general", "restaurants", "laptops", "hotels", "phones"])
+def test_hard_texts(analyzer, real_data, scheme):
+    analyzer = analyzer.with_categories(scheme)
     for case in json_lines(real_data / "hard-texts.jsonl"):
         opinions = analyzer.analyze(case["text"]).opinions
         found = {(o.aspect.start, o.aspect.end, o.polarity) for o in opinions if o.aspect}
-        assert {(e["start"], e["end"], e["polarity"]) for e in case["expect"]} <= found, case[
-            "kind"
-        ]
+        expected = {(e["start"], e["end"], e["polarity"]) for e in case["expect"]}
+        assert expected <= found, case["kind"]
         assert not analyzer.classify(case["text"], case.get("absent", [])).opinions
+
+
+def test_each_expression_belongs_to_its_own_opinion(analyzer):
+    opinions = analyzer.analyze("Soggy fries, friendly staff").opinions
+    pairs = [(o.aspect.text, o.expression.text, o.polarity) for o in opinions]
+    assert pairs == [("fries", "Soggy", "negative"), ("staff", "friendly", "positive")]
+
+
+def test_a_line_under_cons_is_not_praise(analyzer):
+    text = "Pros:\n- screen\nCons:\n- battery life\n- the speakers"
+    opinions = analyzer.with_categories("laptops").analyze(text).opinions
+    assert {(o.aspect.text, o.polarity) for o in opinions} == {
+        ("screen", "positive"),
+        ("battery life", "negative"),
+        ("speakers", "negative"),
+    }
+
+
+def test_own_categories_and_none_for_what_is_not_mentioned():
+    text = "Arrived two weeks late. The jeans are far too tight. I bought them in May."
+    opinions = Analyzer.load(categories="delivery,fit,price,parking").analyze(text).opinions
+    assert [(o.category, o.polarity) for o in opinions] == [
+        ("delivery", "negative"),
+        ("fit", "negative"),
+    ]
