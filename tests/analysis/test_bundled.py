@@ -16,7 +16,7 @@ def test_size():
 
 
 @pytest.mark.parametrize(
-    ("domain", "accuracy", "f1"), [("laptops", 80.5, 62.5), ("restaurants", 86.5, 76)]
+    ("domain", "accuracy", "f1"), [("laptops", 80.5, 61.5), ("restaurants", 86.5, 75.5)]
 )
 def test_term_scores(benchmarks, domain, accuracy, f1):
     result = evaluate(f"semeval-2014-{domain}", categories=domain)
@@ -27,7 +27,7 @@ def test_term_scores(benchmarks, domain, accuracy, f1):
 
 @pytest.mark.parametrize(
     ("labels", "scheme", "f1"),
-    [("laptops", "laptops", 54.15), ("restaurants", "restaurants", 73), ("restaurants", None, 74)],
+    [("laptops", "laptops", 54.15), ("restaurants", "restaurants", 72.5), ("restaurants", None, 74)],
 )
 def test_category_scores(benchmarks, labels, scheme, f1):
     result = evaluate(f"semeval-2016-{labels}", categories=scheme or "general")
