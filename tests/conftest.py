@@ -20,6 +20,11 @@ THINGS = {"pizza": "food", "soup": "food", "waiter": "service", "staff": "servic
 JUDGEMENTS = {"great": "positive", "lovely": "positive", "awful": "negative", "bad": "negative"}
 
 
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def analyzer():
     return Analyzer.load(categories="restaurants")
