@@ -25,12 +25,10 @@ def test_term_scores(benchmarks, domain, accuracy, f1):
     assert max(result.calibration_error[kind] for kind in ("named", "term")) < 0.06
 
 
-@pytest.mark.parametrize(
-    ("labels", "scheme", "f1"),
-    [("laptops", "laptops", 54.15), ("restaurants", "restaurants", 72.5), ("restaurants", None, 74)],
-)
-def test_category_scores(benchmarks, labels, scheme, f1):
-    result = evaluate(f"semeval-2016-{labels}", categories=scheme or "general")
+@pytest.mark.parametrize(("domain", "f1"), [("laptops", 54.15), ("restaurants", 72.5)])
+def test_category_scores(benchmarks, domain, f1):
+    result = evaluate(f"semeval-2016-{domain}")
+    assert result.scheme == domain
     assert result.categories.f1 >= f1
     assert result.opinion_free_left_alone.percent >= 65
 
