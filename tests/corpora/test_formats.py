@@ -46,6 +46,23 @@ def test_three_line_examples_of_one_sentence_are_merged(tmp_path):
     assert (second.text, len(second.opinions), len(second.unrated)) == ("x vs x", 1, 1)
 
 
+def test_the_blocks_of_one_sentence_in_pyabsas_tagged_words_are_merged(tmp_path):
+    block = (
+        "good O -100\nwine B-ASP {0}\nlist I-ASP {0}\n, O -100\nsoup B-ASP {1}\ntea B-ASP -999\n\n"
+    )
+    content = block.format("Positive", -100) + block.format(-100, "Negative") + "Hello O -100"
+    first, second = read_labelled(write(tmp_path / "train.dat.atepc", content))
+    assert labels(first) == [("wine list", None, "positive"), ("soup", None, "negative")]
+    assert (first.text, first.unrated) == ("good wine list , soup tea", (Span("tea", 22, 25),))
+    assert (second.text, second.opinions) == ("Hello", ())
+
+
+def test_setfits_ordinal_picks_the_occurrence(tmp_path):
+    content = "text,span,label,ordinal\nSteak and tea; then bad tea,tea,negative,2\n"
+    [example] = read_labelled(write(tmp_path / "train.csv", content))
+    assert [opinion.aspect for opinion in example.opinions] == [Span("tea", 24, 27)]
+
+
 def test_hier_gcn_tsv_has_no_quoting(tmp_path):
     [example] = read_labelled(write(tmp_path / "a", '" Meh .\tFOOD#QUALITY#-1\tprice#0\r\n'))
     assert example.text == '" Meh .'
@@ -114,6 +131,8 @@ def test_our_own_output_is_training_data(tmp_path, ending):
         ('{"text": "a", "opinions": []}\n{"text": oops}\n', "record 2: The line is not valid"),
         ('{"text":"a","opinions":[{"aspect":{"start":1e999},"polarity":1}]}', "record 1: cannot"),
         ("id,review\n1,Good tea\n", "needs the columns text and polarity"),
+        ("tea B-ASP Positive\nis O\n", "line 2: it is not a word, then O"),
+        ("text,span,label,ordinal\nGood tea,tea,positive,1\n", "no 'tea' with the ordinal 1"),
         ("", "has no labels"),
     ],
 )

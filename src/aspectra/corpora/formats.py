@@ -3,7 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from aspectra.corpora.lines import PLACEHOLDER, read_hier_gcn_tsv, read_three_line
+from aspectra.corpora.lines import (
+    PLACEHOLDER,
+    TAGGED_WORD,
+    read_hier_gcn_tsv,
+    read_tagged_words,
+    read_three_line,
+)
 from aspectra.corpora.quads import read_quad_lines
 from aspectra.corpora.records import read_records
 from aspectra.corpora.semeval import read_semeval
@@ -41,6 +47,8 @@ def _read(source: Source) -> Iterable[Example]:
             return read_quad_lines(source.name, read_lines(source))
         if any(map(_HIER_GCN_LINE.search, head)):
             return read_hier_gcn_tsv(source.name, read_lines(source))
+        if TAGGED_WORD.fullmatch(head[0]):
+            return read_tagged_words(source.name, read_lines(source))
         if PLACEHOLDER in head[0] and not head[0].startswith('{"'):
             return read_three_line(source.name, read_lines(source))
     records = []

@@ -25,6 +25,7 @@ _COLUMNS = {
     "expression": ("expression", "opinion_term"),
     "aspect_start": ("aspect_start", "start", "from"),
     "aspect_end": ("aspect_end", "end", "to"),
+    "ordinal": ("ordinal",),
     **{name: (name,) for name in _OURS.split()},
 }
 
@@ -69,6 +70,7 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
                 parts = re.split(r"\s*[,;|]\s*", cell["category"].casefold())
                 if len(parts) > 1 and categories.issuperset(parts):
                     raise ValueError(f"{cell['category']!r} is several categories; give each a row")
+                _place_by_ordinal(cell)
                 label = parse_opinion(text, _label(cell), corrected=bool(columns["text_column"]))
                 if isinstance(label, Opinion) and label.aspect and not cell["aspect_start"].strip():
                     label = _at_free_occurrence(text, label, listed)
@@ -87,6 +89,18 @@ def _settle_spellings(cells: Sequence[dict[str, str]]) -> set[str]:
         typed = cell["category"].strip()
         cell["category"] = categories.setdefault(typed.casefold(), typed)
     return {key for key in categories if categories[key]}
+
+
+def _place_by_ordinal(cell: dict[str, str]) -> None:
+    """SetFit's `ordinal` counts, from 0, the exact occurrences, even those inside other words."""
+    words, ordinal = cell["aspect"].strip(), cell["ordinal"].strip().removesuffix(".0")
+    if words and ordinal and not cell["aspect_start"].strip():
+        found = [match.span() for match in re.finditer(re.escape(words), cell["text"])]
+        if not ordinal.isdecimal() or int(ordinal) >= len(found):
+            raise ValueError(
+                f"the text has no {words!r} with the ordinal {ordinal}; the first is 0"
+            )
+        cell["aspect_start"], cell["aspect_end"] = map(str, found[int(ordinal)])
 
 
 def _at_free_occurrence(text: str, label: Opinion, earlier: Iterable[object]) -> Opinion:
