@@ -202,3 +202,12 @@ def test_a_folder_of_format_1_opens_and_a_damaged_or_newer_one_does_not(tmp_path
     write(folder / "graph.json", json.dumps({"format": 2}))
     with pytest.raises(AspectraError, match="Upgrade"):
         Graph(folder)
+
+
+def test_a_build_leaves_the_thread_count_as_it_was(tmp_path):
+    import networkit
+
+    before = networkit.getMaxNumberOfThreads()
+    edges = write(tmp_path / "edges.csv", "source,target\na,b\nb,c\n")
+    build_graph(edges, tmp_path / "graph", threads=before + 1)
+    assert networkit.getMaxNumberOfThreads() == before

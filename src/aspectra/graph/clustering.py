@@ -27,7 +27,18 @@ def cluster(nodes: int, edges: Iterable[tuple[Ends, Ends]], *, threads: int) -> 
     """
     import networkit
 
+    # The setting is OpenMP's, which torch and others in this process share.
+    before = networkit.getMaxNumberOfThreads()
     networkit.setNumberOfThreads(threads)
+    try:
+        return _cluster(nodes, edges)
+    finally:
+        networkit.setNumberOfThreads(before)
+
+
+def _cluster(nodes: int, edges: Iterable[tuple[Ends, Ends]]) -> Clustering:
+    import networkit
+
     networkit.setSeed(0, False)
     graph = networkit.Graph(nodes)
     for a, b in edges:
