@@ -18,9 +18,11 @@ from aspectra.files.survey import survey
 from aspectra.files.text_column import choose_text_column
 from aspectra.jobs.texts import texts_of
 
+ROOT = Path(__file__).parent.parent
 FIXTURES = Path(__file__).parent / "fixtures"
 TINY_MODEL = FIXTURES / "model-format-1"
-EXAMPLE = Path(__file__).parent.parent / "examples" / "reviews.csv"
+TINY_EXPLAINED = FIXTURES / "model-format-1-explained"
+EXAMPLE = ROOT / "examples" / "reviews.csv"
 COMMAND = [sys.executable, "-m", "aspectra"]
 HOSTILE_HTML = "</script><script>alert(1)</script><img src=x onerror=alert(2)>\"'{{7*7}}<!--😍"
 
@@ -48,6 +50,11 @@ def run(*arguments, **options):
         timeout=120,
         **options,
     )
+
+
+def blocks(page, language):
+    """The code examples on one of the docs' pages."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def json_lines(path):

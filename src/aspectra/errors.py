@@ -3,6 +3,7 @@
 import difflib
 import importlib.util
 from collections.abc import Iterable
+from numbers import Real
 
 
 class AspectraError(Exception):
@@ -44,3 +45,13 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that suggests the closest choice, with a leading space, or nothing."""
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def describe_failure(error: Exception) -> str:
+    """Why one text could not be analysed, for the `error` of its result."""
+    return str(error) if isinstance(error, AspectraError) else f"The analysis failed: {error!r}"
+
+
+def check_confidence(least: float) -> None:
+    if not (isinstance(least, Real) and 0 <= float(least) <= 1):
+        raise InputError(f"The least confidence is from 0 to 1, not {least!r}.")

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
 
 from aspectra.errors import InputError
@@ -17,9 +18,9 @@ def worker_count(threads: int | None) -> int:
     if threads is None:
         pinned = hasattr(os, "sched_getaffinity")
         return min([len(os.sched_getaffinity(0)) if pinned else os.cpu_count() or 1, *_quotas()])
-    if not isinstance(threads, int) or threads < 1:
+    if not isinstance(threads, Integral) or threads < 1:
         raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
-    return threads
+    return int(threads)
 
 
 def _quotas() -> Iterator[int]:

@@ -156,13 +156,13 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
         write(tmp_path / "e.csv", "category\nCost\nThe Staff\n"),
         write(tmp_path / "c.yaml", "# mine\n- Cost\n- The Staff: people\n"),
     ):
-        assert list(analyzer.with_categories(categories).categories) == list(own)
-    assert "FOOD#QUALITY" in analyzer.categories
-    assert "delivery" in analyzer.with_categories(None).categories
+        assert list(analyzer.with_categories(categories).labels) == list(own)
+    assert "FOOD#QUALITY" in analyzer.labels
+    assert "delivery" in analyzer.with_categories(None).labels
 
 
 def test_a_misspelt_scheme_is_warned_of(analyzer, caplog):
-    assert list(analyzer.with_categories("restaurant").categories) == ["restaurant"]
+    assert list(analyzer.with_categories("restaurant").labels) == ["restaurant"]
     assert (
         "not one of the model's schemes (general, hotels, laptops, phones, restaurants)"
         in caplog.text

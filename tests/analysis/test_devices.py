@@ -21,14 +21,15 @@ def test_an_absent_provider_or_an_unknown_device_is_named():
 def test_falling_back_on_the_processor_is_an_error(monkeypatch):
     real = onnxruntime.InferenceSession
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
-    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda graph, *_: real(graph))
+    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda graph, *_, **__: real(graph))
     with pytest.raises(AspectraError, match="cannot start on cuda:1"):
         Analyzer.load(TINY_MODEL, device="cuda:1")
 
 
 def test_the_encoder_for_a_gpu_gives_the_same_states_in_floats():
     model, floats = load_model(), unquantise((BUNDLED / "encoder.onnx").read_bytes())
-    assert b"DynamicQuantizeMatMul" not in floats
+    assert b"MatMulInteger" not in floats
+    assert b"QuantizeLinear" not in floats
     ids = model.segmenter.ids("The soup was cold, but the staff were kind.")
     [states] = OnnxRunner({"encoder": floats}).run("encoder", ids=np.array([ids]))
     expected = model.encode(ids)

@@ -5,7 +5,7 @@ import pytest
 
 from aspectra import Analyzer, AspectraError
 
-from helpers import FIXTURES, TINY_MODEL
+from helpers import TINY_EXPLAINED, TINY_MODEL
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_wrong_manifest(folder, changes, message):
 
 
 def test_a_folder_of_format_1_with_entities_and_explainers_still_works():
-    analyzer = Analyzer.load(FIXTURES / "model-format-1-explained")
+    analyzer = Analyzer.load(TINY_EXPLAINED)
     [opinion] = analyzer.analyze("the soup was lovely.", explain=True).opinions
     found = opinion.explanation
     assert (opinion.entity.id, opinion.polarity) == ("broth", "positive")

@@ -151,6 +151,8 @@ def test_any_table_reads_back_the_same(tmp_path_factory, ending, rows):
 @pytest.mark.parametrize("ending", ["jsonl", "csv"])
 @pytest.mark.parametrize("piece", ["the pizza was great.\n", "the pizza was great "])
 def test_results_grow_in_step_with_a_long_review(tmp_path, ending, piece):
+    piece = piece.replace(" ", " " * 26)  # few words then fill more than a spreadsheet's cell
+
     def size(count):
         path = analyzed(tmp_path, [{"review": piece * count}], ending)
         [example] = read_labelled(path)
@@ -158,4 +160,4 @@ def test_results_grow_in_step_with_a_long_review(tmp_path, ending, piece):
         assert len(example.opinions) > count / 30
         return path.stat().st_size
 
-    assert size(3400) < 2.2 * size(1700)
+    assert size(800) < 2.2 * size(400)

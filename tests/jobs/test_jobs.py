@@ -40,6 +40,8 @@ def test_blank_failed_and_duplicate_texts_keep_their_lines_and_are_counted(tmp_p
     dropped = analyze(path, tmp_path / "out.jsonl", drop_duplicates=True)
     assert (dropped.opinions, dropped.categories()[0].positive) == (3, 1)
     assert "Repeats row 1" in json_lines(tmp_path / "out.jsonl")[4]["warnings"][0]
+    lines = json_lines(tmp_path / "out.jsonl")
+    assert {line["row"]: line["duplicate_of"] for line in lines if "duplicate_of" in line} == {5: 1}
 
 
 def test_an_unforeseen_failure_costs_one_record(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def test_counts_agree_with_the_table_and_quotes_with_the_counts(tmp_path, page, 
 
     page.goto((tmp_path / "r.html").as_uri())
     assert ranking(page, "categories") == {
-        analyzer.categories[name]: (
+        analyzer.labels[name]: (
             reviews(category=name),
             reviews(category=name, polarity="negative"),
             reviews(category=name, polarity="positive"),
@@ -139,7 +139,7 @@ def test_a_record_is_one_review_and_every_text_is_accounted_for():
     found = study(
         made_up_result(1, liked, column="pros"),
         made_up_result(1, liked, column="cons"),
-        made_up_result(2, liked, warnings=["Repeats row 1, so it is left out of the totals."]),
+        replace(made_up_result(2, liked), duplicate_of=1),
         made_up_result(3, text="n/a"),
         made_up_result(4, text="Hm", error="Too long."),
     )

@@ -2,14 +2,19 @@ import json
 
 import pytest
 
-from aspectra.training import knowledge
+from aspectra.training import export, gate, knowledge
 
 from helpers import write
 
 
-@pytest.fixture(autouse=True)
-def short_pretraining(monkeypatch):
-    monkeypatch.setattr(knowledge, "_PRETRAINING_STEPS", 20)
+@pytest.fixture(autouse=True, scope="session")
+def short_fitting():
+    """The tiny graph and labels need far less work than real ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(knowledge, "_PRETRAINING_STEPS", 20)
+        patch.setattr(gate, "_STEPS", 150)
+        patch.setattr(export, "_CHECKED_PASSAGES", 40)
+        yield
 
 
 @pytest.fixture

@@ -6,12 +6,13 @@ import torch
 import transformers
 
 from aspectra import AspectraError, adapt, train
+from aspectra.cli.main import app
 from aspectra.training import api
 from aspectra.training.adaptation import MaskedWords
 from aspectra.training.recipe import TrainingSettings
 from aspectra.training.targets import Item
 
-from helpers import Notes, run, write
+from helpers import Notes, write
 
 
 @pytest.fixture(scope="module")
@@ -70,9 +71,9 @@ def test_the_loss_is_that_of_transformers_on_a_seventh_of_the_words(with_head):
 
 
 def test_an_encoder_without_a_head_is_refused(tmp_path, tiny_encoder, reviews):
-    done = run("adapt", reviews, "-o", tmp_path / "e", "--encoder", tiny_encoder)
-    assert done.returncode == 2
-    assert "ships no masked-word head" in done.stderr
+    arguments = ["adapt", reviews, "-o", tmp_path / "e", "--encoder", tiny_encoder]
+    with pytest.raises(AspectraError, match="ships no masked-word head"):
+        app(list(map(str, arguments)), standalone_mode=False)
 
 
 def test_mistakes_are_named(tmp_path, with_head, reviews):

@@ -146,4 +146,4 @@ def test_the_command_compares_two_models(tiny_labels):
     arguments = ("evaluate", tiny_labels, "--model", TINY_MODEL, "--against", TINY_MODEL)
     assert "McNemar" in run(*arguments).stdout
     found = json.loads(run(*arguments, "--json").stdout)["comparison"]["given_terms"]
-    assert (found["only_this"], found["only_other"], found["chance"]) == (0, 0, 1)
+    assert (found["only_this"], found["only_other"], found["p_value"]) == (0, 0, 1)

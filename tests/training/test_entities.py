@@ -16,7 +16,7 @@ from aspectra.training.objective import Objective
 from aspectra.training.recipe import load_recipe
 from aspectra.training.setup import set_up
 
-from helpers import Notes, run, write
+from helpers import Notes, write
 
 
 @pytest.fixture
@@ -121,9 +121,7 @@ def test_a_link_is_rejected_only_when_a_rival_is_clearly_better():
 def single_pass(tmp_path_factory, tiny_labels, tiny_recipe, tiny_graph):
     folder = tmp_path_factory.mktemp("single") / "m"
     recipe = write(folder.with_name("r.toml"), tiny_recipe.read_text().replace("1e-2", "5e-3"))
-    done = run("train", tiny_labels, "-o", folder, "--recipe", recipe, "--graph", tiny_graph)
-    assert done.returncode == 0, done.stderr
-    return folder
+    return train(tiny_labels, folder, recipe=recipe, graph=tiny_graph)
 
 
 def test_the_single_pass_model_fills_in_entities(single_pass, tiny_labels, tiny_graph):

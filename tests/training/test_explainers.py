@@ -15,7 +15,6 @@ from aspectra.analysis.folder import load_model
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.cli.display import highlighted
 from aspectra.graph.vectors import Int8Rows
-from aspectra.training import knowledge
 
 from helpers import TINY_MODEL, run, write
 
@@ -30,10 +29,8 @@ def model(tmp_path_factory, tiny_labels, tiny_recipe, tiny_graph):
     ]
     lines = tiny_labels.read_text() + "".join(json.dumps(line) + "\n" for line in implied)
     recipe = write(folder / "r.toml", tiny_recipe.read_text() + "[explain]\nsteps = 80\n")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(knowledge, "_PRETRAINING_STEPS", 20)
-        labels = write(folder / "l.jsonl", lines)
-        return train(labels, folder / "m", recipe=recipe, graph=tiny_graph, explain=True)
+    labels = write(folder / "l.jsonl", lines)
+    return train(labels, folder / "m", recipe=recipe, graph=tiny_graph, explain=True)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from onnx.numpy_helper import to_array
 from aspectra import Analyzer, AspectraError, Monitor, train
 from aspectra.analysis.folder import BUNDLED
 from aspectra.analysis.sessions import OnnxRunner
-from aspectra.training import export, quantise
+from aspectra.training import export, quantise, rounding
 from aspectra.training.recipe import load_recipe
 from aspectra.training.setup import set_up
 from aspectra.training.torch_model import torch_model
@@ -62,7 +62,7 @@ def test_every_weight_can_be_recovered_by_its_torch_name(setup, monkeypatch):
 
 
 def test_an_export_that_disagrees_is_refused(setup, monkeypatch):
-    monkeypatch.setattr(quantise, "LINEAR_LIMIT", 1)
+    monkeypatch.setattr(rounding, "LINEAR_LIMIT", 1)
     with pytest.raises(AspectraError, match="disagrees with torch"):
         exported(setup, int8=True)
 
@@ -71,7 +71,7 @@ def test_the_bundled_weights_cannot_saturate_without_vnni():
     graph = onnx.load(BUNDLED / "encoder.onnx").graph
     stored = {tensor.name: tensor for tensor in graph.initializer}
     linear = [
-        stored[node.input[1]] for node in graph.node if node.op_type == "DynamicQuantizeMatMul"
+        stored[node.input[1]] for node in graph.node if node.op_type == "MatMulIntegerToFloat"
     ]
     assert len(linear) == 12 * 6
     assert max(int(np.abs(to_array(weight)).max()) for weight in linear) * 255 * 2 < 2**15

@@ -88,22 +88,15 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, tiny_labels, tiny_recipe
 
 
 def test_two_processes_train_one_model(tmp_path, tiny_labels, tiny_recipe):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
-    command = [
-        "-m",
-        "aspectra",
-        "train",
-        tiny_labels,
-        "-o",
-        tmp_path / "m",
-        "--recipe",
-        tiny_recipe,
-    ]
+    # Without MPI, --multi_gpu is how `accelerate launch` starts several processes, on a CPU too.
+    launcher = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
+    launcher += ["--num_processes=2", "--main_process_port=0", "-m", "aspectra"]
+    command = ["train", tiny_labels, "-o", tmp_path / "m", "--recipe", tiny_recipe]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ACCELERATE_USE_CPU", "true")
         patch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
         done = subprocess.run(
-            [*launcher, "--local-addr=127.0.0.1", *command, "--epochs=16"],
+            [*launcher, *command, "--epochs=16"],
             capture_output=True,
             text=True,
             timeout=300,

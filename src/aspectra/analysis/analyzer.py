@@ -18,6 +18,8 @@ class Analyzer:
     """Finds opinions in texts. Make one with `Analyzer.load`; threads can share it."""
 
     def __init__(self, pipeline: Pipeline) -> None:
+        if not isinstance(pipeline, Pipeline):
+            raise InputError(f"To open a model, call Analyzer.load({pipeline!r}).")
         self._pipeline = pipeline
 
     @classmethod
@@ -45,7 +47,12 @@ class Analyzer:
         return type(self)(replace(self._pipeline, scheme=scheme))
 
     @property
-    def categories(self) -> dict[str, str]:
+    def scheme(self) -> str | None:
+        """The name of the scheme in use: "custom" for your own categories."""
+        return self._pipeline.scheme_name
+
+    @property
+    def labels(self) -> dict[str, str]:
         """The names of the categories in use, each with a label for people to read."""
         return self._pipeline.labels
 
@@ -55,7 +62,10 @@ class Analyzer:
         return analysis
 
     def analyze_many(self, texts: Iterable[str], *, explain: bool = False) -> Iterator[Analysis]:
-        """One analysis for each text, in order. It reads only a little ahead of its consumer."""
+        """One analysis for each text, in order.
+
+        To fill its batches, it reads up to 384 sentences ahead for each thread.
+        """
         if isinstance(texts, str | bytes):
             raise InputError("analyze_many takes several texts. For one, call analyze.")
         pipeline = replace(self._pipeline, explain=explain)
@@ -70,6 +80,8 @@ class Analyzer:
         """
         pipeline = replace(self._pipeline, explain=explain)
         pipeline.check_ability(classify=True)
+        if not isinstance(aspects, Iterable):
+            raise InputError(f"aspects is a list, not {aspects!r}. To find them, call analyze.")
         named = [aspects] if isinstance(aspects, str) else list(aspects)
         [analysis] = pipeline.analyses([Request(text, named)])
         return analysis

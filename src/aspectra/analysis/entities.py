@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.analysis.manifest import GateRule
-from aspectra.graph.linker import Lexicon, candidates
+from aspectra.graph.linker import Lexicon
 from aspectra.graph.services import Service
 from aspectra.graph.vectors import Floats, Int8Rows
 from aspectra.opinions import Entity
@@ -94,7 +94,7 @@ def link_term(
 ) -> Link | None:
     sentence = [word.text for word in passage.words]
     term = sentence[words.start : words.stop]
-    senses = candidates(lexicon.senses, term)
+    senses = lexicon.candidates(tuple(term))
     if service is None:
         row = lexicon.choose(senses, term, sentence)
     else:

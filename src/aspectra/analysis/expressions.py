@@ -1,6 +1,7 @@
 """Find the words that carry each opinion."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _LONGEST = 12
 # Training teaches "none" only for opinions, and a merely mentioned term is no opinion. So an
 # answer must also be likely.
 _FAINTEST = 0.1
+_ONE_HOT = np.eye(3, dtype=np.float32)
 
 
 def find_expressions(
@@ -42,7 +44,7 @@ def find_expressions(
         states=states,
         spans=mark_spans(terms, states),
         keys=keys,
-        polarities=np.eye(3, dtype=np.float32)[[claim.best for claim in claims]],
+        polarities=_ONE_HOT.take([claim.best for claim in claims], axis=0),
     )
     found = best_stretches(softmax(logits.transpose(0, 2, 1)), words)
     return {
@@ -54,9 +56,9 @@ def find_expressions(
 
 def best_stretches(ends: Floats, words: Sequence[Word]) -> list[tuple[int, int] | None]:
     """The likeliest run of whole words, from first- and last-token probabilities (k, 2, n)."""
-    firsts = ends[:, 0][:, [word.first for word in words], None]
-    lasts = ends[:, 1][:, [word.stop - 1 for word in words]][:, None]
-    joint = np.triu(np.tril(firsts * lasts, _LONGEST - 1)).reshape(len(ends), -1)
+    firsts = ends[:, 0].take([word.first for word in words], axis=1)[:, :, None]
+    lasts = ends[:, 1].take([word.stop - 1 for word in words], axis=1)[:, None]
+    joint = (firsts * lasts * _allowed(len(words))).reshape(len(ends), -1)
     floors = np.maximum(ends[:, 0, 0] * ends[:, 1, 0], _FAINTEST)
     return [
         (words[best // len(words)].start, words[best % len(words)].end)
@@ -64,3 +66,9 @@ def best_stretches(ends: Floats, words: Sequence[Word]) -> list[tuple[int, int] 
         else None
         for row, best, floor in zip(joint, joint.argmax(axis=1).tolist(), floors, strict=True)
     ]
+
+
+@lru_cache(maxsize=128)
+def _allowed(words: int) -> Floats:
+    """Ones where a first word (the row) and a last (the column) may make an expression."""
+    return np.triu(np.tri(words, k=_LONGEST - 1, dtype=np.float32))

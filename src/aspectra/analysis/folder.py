@@ -1,11 +1,11 @@
 """Read and write a model folder. docs/model-folder.md describes the format."""
 
-import hashlib
 import io
 import json
 import os
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from aspectra.analysis.manifest import FORMAT, MANIFEST, Manifest, describe_prob
 from aspectra.analysis.model import SIGNATURES, Model, Scheme
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.errors import AspectraError, ModelError
+from aspectra.files.checksums import sha256
 from aspectra.files.source import StrPath
 from aspectra.graph.services import open_service
 from aspectra.text.passages import Segmenter
@@ -65,7 +66,7 @@ def load_model(
 
     def checked(name: str) -> bytes:
         content = read(name)
-        if _sha256(content) != manifest.checksums.get(name):
+        if sha256(content) != manifest.checksums.get(name):
             raise damaged(f"{name} does not match its checksum")
         return content
 
@@ -84,19 +85,20 @@ def load_model(
     except (ValueError, RecursionError) as error:
         raise damaged(f"{MANIFEST} cannot be read ({error})") from None
 
-    graphs = {name: checked(f"{name}.onnx") for name in manifest.graphs}
-    tokenizer, arrays = checked(TOKENIZER), checked(_SCHEMES)
-    table, info = checked(_ENTITIES) if manifest.entities else b"", manifest.entities
     try:
-        runner = OnnxRunner(graphs, device)
-        segmenter = Segmenter(tokenizer.decode(), max_tokens=manifest.max_tokens)
-        schemes = _unpack_schemes(manifest, arrays)
-        entities = unpack_entities(table, info.gate) if info else None
+        # Checking the encoder takes as long as opening all the rest, and needs no interpreter.
+        with ThreadPoolExecutor(1) as pool:
+            graphs = pool.submit(lambda: {g: checked(f"{g}.onnx") for g in manifest.graphs})
+            segmenter = Segmenter(checked(TOKENIZER).decode(), max_tokens=manifest.max_tokens)
+            schemes = _unpack_schemes(manifest, checked(_SCHEMES))
+            info = manifest.entities
+            entities = unpack_entities(checked(_ENTITIES), info.gate) if info else None
+        runner = OnnxRunner(graphs.result(), device)
     except AspectraError:
         raise
     except Exception as error:  # ONNX Runtime and tokenizers raise plain exceptions
         raise damaged(f"it does not load ({error})") from None
-    name = f"{title}@{_sha256(described)[:6]}"
+    name = f"{title}@{sha256(described)[:6]}"
     if service := open_service(linker):
         if entities is None:
             raise ModelError(
@@ -104,7 +106,7 @@ def load_model(
                 "Train one with --graph."
             )
         entities = replace(entities, service=service)
-    return Model(name, manifest, segmenter, runner, schemes, entities)
+    return Model(name, manifest, segmenter, runner, schemes, entities, runner.takes_batches)
 
 
 def save_model(
@@ -122,7 +124,7 @@ def save_model(
     files |= {TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
     if model.entities:
         files[_ENTITIES] = pack_entities(model.entities)
-    checksums = {name: _sha256(content) for name, content in files.items()}
+    checksums = {name: sha256(content) for name, content in files.items()}
     manifest = model.manifest.model_copy(update={"checksums": checksums})
     files |= {_CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
 
@@ -167,7 +169,3 @@ def _unpack_schemes(manifest: Manifest, content: bytes) -> dict[str, Scheme]:
         if len(scheme.queries) != len(scheme.info.categories):
             raise ValueError(f"the scheme {name} lists other categories than it was trained on")
     return schemes
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

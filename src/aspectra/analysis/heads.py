@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,17 +50,41 @@ class Reading:
     explanations: Mapping[ClaimKey, Explanation] = field(default_factory=dict)
 
 
+class Scan(NamedTuple):
+    """What follows from a passage's tokens alone: its states (1, n, d), the tags' probabilities
+    (n, 3), and the categories' probabilities of presence (m,) and of each polarity (m, 3)."""
+
+    states: Floats
+    tags: Floats | None
+    presence: Floats | None
+    polarity: Floats | None
+
+
+def scan(model: Model, scheme: Scheme | None, rows: Sequence[tuple[int, ...]]) -> list[Scan]:
+    """`rows` are passages' tokens, all as many. There is only one, unless the model `batches`."""
+    [states] = model.runner.run("encoder", ids=np.array(rows, dtype=np.int64))
+    nothing: Sequence[Floats | None] = [None] * len(rows)
+    tags = presence = polarity = nothing
+    if model.has("tagger"):
+        tags = [*softmax(model.runner.run("tagger", states=states)[0])]
+    if scheme:
+        logits = model.runner.run(
+            "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
+        )
+        presence, polarity = [*sigmoid(logits[0])], [*softmax(logits[1])]
+    # A `remembering` model knows a passage's states by their identity.
+    each = [*states[:, None]] if len(rows) > 1 else [states]
+    return list(map(Scan, each, tags, presence, polarity))
+
+
 def read_passage(
     model: Model,
     scheme: Scheme | None,
     passage: Passage,
     named: Sequence[tuple[int, int]] | None = None,
-    states: Floats | None = None,
+    scanned: Scan | None = None,
 ) -> Reading:
-    """Run the heads on the terms that the tagger finds, or on the `named` stretches.
-
-    `states` are the passage's, if it has been encoded already.
-    """
+    """Run the heads on the terms that the tagger finds, or on the `named` stretches."""
     if model.manifest.pairs:
         terms = []
         for start, end in named or ():
@@ -68,13 +93,13 @@ def read_passage(
             terms += _read_terms(model, None, passage, states, [(start, end, 1.0)])
         return Reading(passage.sentence, passage.sentence_start, terms, [])
 
-    states = model.encode(passage.ids) if states is None else states
-    categories = _detect(model, scheme, passage, states) if scheme else []
+    scanned = scanned or scan(model, scheme, [passage.ids])[0]
+    categories = _detect(model, scheme, passage, scanned) if scheme else []
     if named is None:
-        found = _tag(model, passage, states) if model.has("tagger") else []
+        found = [] if scanned.tags is None else _tag(model, passage, scanned.tags)
     else:
         found = [(start, end, 1.0) for start, end in named]
-    terms = _read_terms(model, scheme if categories else None, passage, states, found)
+    terms = _read_terms(model, scheme if categories else None, passage, scanned.states, found)
     return Reading(passage.sentence, passage.sentence_start, terms, categories)
 
 
@@ -118,28 +143,25 @@ def mark_spans(spans: Iterable[Sequence[int]], states: Floats) -> Floats:
     return marks
 
 
-def _tag(model: Model, passage: Passage, states: Floats) -> list[tuple[int, int, float]]:
-    words = passage.words
-    logits = model.runner.run("tagger", states=states)[0][0, [word.first for word in words]]
-    terms = find_terms(softmax(logits).tolist(), words, model.manifest.decoding.term_threshold)
+def _tag(model: Model, passage: Passage, tags: Floats) -> list[tuple[int, int, float]]:
+    words, rows = passage.words, tags.tolist()
+    threshold = model.manifest.decoding.term_threshold
+    terms = find_terms([rows[word.first] for word in words], words, threshold)
     return [term for term in terms if term[0] in passage.owned]
 
 
-def _detect(model: Model, scheme: Scheme, passage: Passage, states: Floats) -> list[Detection]:
-    presence, polarity = model.runner.run(
-        "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
-    )
-    probabilities = sigmoid(presence[0])
+def _detect(model: Model, scheme: Scheme, passage: Passage, scanned: Scan) -> list[Detection]:
+    _, _, presence, polarity = scanned
+    assert presence is not None
+    assert polarity is not None
 
-    def logits(index: int) -> Floats:
-        if not model.has("judge"):
-            return np.asarray(polarity[0, index])
+    def judged(index: int) -> Floats:
         ids = model.segmenter.pair_with(passage.ids, scheme.info.categories[index].description)
-        return np.asarray(model.runner.run("judge", ids=np.array([ids], dtype=np.int64))[0][0])
+        return softmax(model.runner.run("judge", ids=np.array([ids], dtype=np.int64))[0][0])
 
     return [
-        Detection(i, float(probabilities[i]), softmax(logits(i)))
-        for i in np.flatnonzero(detected(probabilities, scheme.info)).tolist()
+        Detection(i, float(presence[i]), judged(i) if model.has("judge") else polarity[i])
+        for i in detected(presence, scheme.info).nonzero()[0].tolist()
     ]
 
 
@@ -151,7 +173,7 @@ def detected(probabilities: Floats, rule: Operating) -> NDArray[np.bool_]:
     found = probabilities > rule.threshold
     if rule.any_threshold is not None:
         found[probabilities.argmax()] = True
-        found &= 1 - np.prod(1 - probabilities) >= rule.any_threshold
+        found &= 1 - (1 - probabilities).prod() >= rule.any_threshold
     return found
 
 

@@ -40,6 +40,8 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         {"scores": _SPANS["spans"], "polarity": {0: "spans"}, "significance": {0: "spans"}},
     ),
 }
+# The first axis of these graphs' first input, and of their outputs, may be variable too.
+BATCHED = ("encoder", "tagger", "categories")
 
 
 class Runner(Protocol):
@@ -59,7 +61,10 @@ class Scheme:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Everything that analysis needs. `name` identifies the weights, as in "bundled@3f2a9c"."""
+    """Everything that analysis needs. `name` identifies the weights, as in "bundled@3f2a9c".
+
+    With `batches`, its `BATCHED` graphs take several passages at once.
+    """
 
     name: str
     manifest: Manifest
@@ -67,6 +72,12 @@ class Model:
     runner: Runner
     schemes: Mapping[str, Scheme]
     entities: EntityTable | None = None
+    batches: bool = False
+
+    @property
+    def checksum(self) -> str:
+        """The part of `name` that stays the same wherever the folder is copied."""
+        return self.name.rpartition("@")[2]
 
     def has(self, graph: str) -> bool:
         return graph in self.manifest.graphs
@@ -92,4 +103,4 @@ class _Remembering:
 
 def remembering(model: Model) -> Model:
     """A model that runs each graph on the same inputs only once, and keeps every result."""
-    return replace(model, runner=_Remembering(model.runner))
+    return replace(model, runner=_Remembering(model.runner), batches=False)

@@ -1,22 +1,20 @@
-"""Texts in, analyses out, in order, with a worker for each core.
-
-Every passage goes through the model alone. Dynamic int8 takes its scales from the whole input
-tensor, so in a padded batch a sentence's result would depend on its neighbours.
-"""
+"""Texts in, analyses out, in order, with a worker for each core."""
 
 import re
+import time
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from aspectra.analysis.aspects import Aspect, locate_aspects
+from aspectra.analysis.batching import Outcome, Task, start
 from aspectra.analysis.explaining import explain_claims
 from aspectra.analysis.expressions import find_expressions
-from aspectra.analysis.heads import Reading, read_passage
+from aspectra.analysis.heads import Reading, Scan, read_passage, scan
 from aspectra.analysis.merging import Merger
 from aspectra.analysis.model import Model, Scheme, remembering
 from aspectra.errors import InputError, ModelError
@@ -26,10 +24,14 @@ from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
 
 MAX_CHARACTERS = 1_000_000
-# Enough queued passages to keep a worker busy while the caller handles a result.
-_QUEUED_PER_WORKER = 16
+# Among this many passages, most share their length with several others.
+_PASSAGES_PER_WORKER = 192
+# A source that is slower than the model is not waited on for a full group.
+_GROUP_SECONDS = 1.0
 # A row of dashes or a list's "1." says nothing that a model can read; "10/10" does.
 _READABLE = re.compile(r"[^\W\d_]|\d/\d")
+
+_Spans = Sequence[tuple[int, int]]
 
 
 class Request(NamedTuple):
@@ -41,13 +43,14 @@ class Request(NamedTuple):
 
 @dataclass
 class _Work:
-    """One request on its way. Each of `readings` returns the result for one passage."""
+    """One request on its way. It has a task for each passage, and then a wait for each."""
 
     pipeline: "Pipeline"
     text: str = ""
     named: list[tuple[int, int]] | None = None
     warnings: list[str] = field(default_factory=list)
-    readings: list[Callable[[], Reading]] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    waits: list[Callable[[], Outcome]] = field(default_factory=list)
     error: Exception | None = None
 
 
@@ -95,15 +98,6 @@ class Pipeline:
         """The analysis of each request, or the error that it alone ran into."""
         return run_mixed(((self, request) for request in requests), self.threads)
 
-    def _start(self, request: Request, pool: ThreadPoolExecutor | None) -> _Work:
-        try:
-            work = self._plan(request)
-        except Exception as error:
-            return _Work(self, error=error)
-        if pool:
-            work.readings = [pool.submit(read).result for read in work.readings]
-        return work
-
     def _plan(self, request: Request) -> _Work:
         text = request.text
         if not isinstance(text, str):
@@ -115,11 +109,11 @@ class Pipeline:
                 f"The text has {len(text):,} characters; the limit for one review is "
                 f"{MAX_CHARACTERS:,}. Split it into several."
             )
-        read = partial(self._read, text)
+        task = partial(self._task, text)
         if request.aspects is None:
             passages = self.model.segmenter.passages(text)
             worded = [p for p in passages if _says_something(text, p)]
-            return _Work(self, text, readings=[partial(read, passage) for passage in worded])
+            return _Work(self, text, tasks=[task(passage, None) for passage in worded])
 
         spans, warnings = locate_aspects(text, request.aspects)
         passages = self.model.segmenter.passages(text, unbroken=spans) if spans else []
@@ -132,20 +126,24 @@ class Pipeline:
             else:
                 homes.setdefault(home, []).append(span)
                 named.append(span)
-        return _Work(
-            self, text, named, warnings, [partial(read, passages[i], homes[i]) for i in homes]
-        )
+        return _Work(self, text, named, warnings, [task(passages[i], homes[i]) for i in homes])
+
+    def _task(self, text: str, passage: Passage, named: _Spans | None) -> Task:
+        together = self.model.batches and not self.explain
+        read = partial(self._read, text, passage, named)
+        return Task(self.model if together else None, self.scheme, passage.ids, read)
 
     def _read(
-        self, text: str, passage: Passage, named: Sequence[tuple[int, int]] | None = None
+        self, text: str, passage: Passage, named: _Spans | None, scanned: Scan | None
     ) -> Reading:
         model = remembering(self.model) if self.explain else self.model
-        states = model.encode(passage.ids) if model.has("expression") else None
-        reading = read_passage(model, self.scheme, passage, named, states)
+        if scanned is None and model.has("expression"):
+            [scanned] = scan(model, self.scheme, [passage.ids])
+        reading = read_passage(model, self.scheme, passage, named, scanned)
         merger = Merger(self.scheme, model.manifest.decoding)
         claims = list(merger.claims(reading) if named is None else merger.named(reading))
-        if states is not None:
-            spans = find_expressions(model, self.scheme, text, passage, states, claims)
+        if scanned and model.has("expression"):
+            spans = find_expressions(model, self.scheme, text, passage, scanned.states, claims)
             reading = replace(reading, expressions=spans)
         if self.explain:
             found = explain_claims(model, self.scheme, text, passage, claims)
@@ -154,41 +152,65 @@ class Pipeline:
 
 
 def run_mixed(
-    requests: Iterable[tuple[Pipeline, Request]], threads: int
+    requests: Iterable[tuple[Pipeline, Request]], threads: int, ahead: int = _PASSAGES_PER_WORKER
 ) -> Iterator[Analysis | Exception]:
-    """As `Pipeline.run`, with one set of workers for requests that differ in their scheme."""
+    """As `Pipeline.run`, with one set of workers for requests that differ in their scheme.
+
+    Requests are taken in groups of up to `ahead` passages for each worker.
+    """
     pool = ThreadPoolExecutor(threads, "aspectra") if threads > 1 else None
-    lookahead = threads * _QUEUED_PER_WORKER if pool else 0
-    waiting: deque[_Work] = deque()
-    queued = 0
-    source = iter(requests)
+    waiting: list[_Work] = []
     try:
-        while True:
-            try:
-                pipeline, request = next(source)
-            except StopIteration:
-                break
-            except Exception:
-                # What was read before the source failed is still owed to the caller.
-                yield from map(_finish, waiting)
-                raise
-            waiting.append(pipeline._start(request, pool))
-            queued += 1 + len(waiting[-1].readings)
-            # A long review at the head must not count: the queue behind it feeds the workers.
-            while waiting and queued - 1 - len(waiting[0].readings) >= lookahead:
-                queued -= 1 + len(waiting[0].readings)
-                yield _finish(waiting.popleft())
+        for group in _groups(requests, threads * ahead):
+            waits = iter(start([task for work in group for task in work.tasks], pool))
+            for work in group:
+                work.waits = list(islice(waits, len(work.tasks)))
+            # Workers need the next group while the caller handles the results of the last.
+            ready, waiting = (waiting, group) if pool else (group, [])
+            yield from map(_finish, ready)
+    except Exception:
+        # What was read before the source failed is still owed to the caller.
+        yield from map(_finish, waiting)
+        raise
+    else:
         yield from map(_finish, waiting)
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
 
 
+def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator[list[_Work]]:
+    """The groups start small, so that the first results come at once."""
+    group: list[_Work] = []
+    room = size = 1
+    due = time.monotonic() + _GROUP_SECONDS
+    try:
+        for pipeline, request in requests:
+            try:
+                group.append(pipeline._plan(request))
+            except Exception as error:
+                group.append(_Work(pipeline, error=error))
+            room -= len(group[-1].tasks) or 1
+            if room <= 0 or time.monotonic() > due:
+                yield group
+                room = size = min(4 * size, most)
+                group, due = [], time.monotonic() + _GROUP_SECONDS
+    except Exception:
+        yield group
+        raise
+    yield group
+
+
 def _finish(work: _Work) -> Analysis | Exception:
     if work.error:
         return work.error
+    readings = []
+    for wait in work.waits:
+        if isinstance(outcome := wait(), Exception):
+            return outcome
+        readings.append(outcome)
     try:
-        return _merge(work, [read() for read in work.readings])
+        return _merge(work, readings)
     except Exception as error:
         return error
 

@@ -1,5 +1,6 @@
 """Choose one of a model's schemes, or make one from the user's own categories."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,7 +35,7 @@ def resolve_scheme(
 
     With no text to go by, "auto" is the default scheme.
     """
-    if categories is None or categories == "auto":
+    if categories is None or is_auto(categories):
         return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
     if isinstance(categories, str):
         if categories.lower() in model.schemes:
@@ -50,6 +51,11 @@ def resolve_scheme(
     if isinstance(categories, str | PathLike):
         return _describe(model, read_categories(categories))
     return _describe(model, as_pairs(categories))
+
+
+def is_auto(categories: Categories) -> bool:
+    """An array of names would compare with "auto" name by name."""
+    return isinstance(categories, str) and categories == "auto"
 
 
 def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
@@ -75,7 +81,7 @@ def describe_category(name: str, description: str = "") -> Category:
 
 def _is_file(name: str) -> bool:
     try:
-        return Path(name).is_file()
+        return Path(os.path.expanduser(name)).is_file()
     except OSError:  # a long list is too long for a file's name
         return False
 

@@ -7,12 +7,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from aspectra.analysis.model import BATCHED
 from aspectra.errors import DeviceError, require_extra
 from aspectra.graph.vectors import Floats
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # The heads are so small that a copy to a GPU and back would cost more than they do.
 _ENCODERS = ("encoder", "judge")
+# On a processor, this fused kernel takes three times as long as the two that it replaces.
+_SLOW = ["SkipLayerNormFusion"]
 
 
 class OnnxRunner:
@@ -34,13 +37,18 @@ class OnnxRunner:
         self._sessions = {
             name: _on_gpu(content, options, device)
             if name in _ENCODERS and device != "cpu"
-            else onnxruntime.InferenceSession(content, options, [_CPU])
+            else onnxruntime.InferenceSession(content, options, [_CPU], disabled_optimizers=_SLOW)
             for name, content in graphs.items()
         }
         self._inputs = {
             name: [each.name for each in session.get_inputs()]
             for name, session in self._sessions.items()
         }
+
+    @property
+    def takes_batches(self) -> bool:
+        names = self._sessions.keys() & BATCHED
+        return all(self._sessions[name].get_inputs()[0].shape[0] != 1 for name in names)
 
     def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
         # An export drops an input that its head never reads.

@@ -18,9 +18,11 @@ def unquantise(content: bytes) -> bytes:
 
 
 def _in_floats(node: onnx.NodeProto) -> list[onnx.NodeProto]:
-    if node.op_type != "DynamicQuantizeMatMul":
+    if node.op_type == "QuantizeLinear":
+        return [helper.make_node("Identity", node.input[:1], list(node.output))]
+    if node.op_type != "MatMulIntegerToFloat":
         return [node]
-    (source, weight, scale), bias = node.input[:3], node.input[4:]
+    (source, weight, _, scale), bias = node.input[:4], node.input[6:]
     levels, floats, product = (f"{weight}.{part}" for part in ("levels", "floats", "product"))
     return [
         helper.make_node("Cast", [weight], [levels], to=onnx.TensorProto.FLOAT),

@@ -127,7 +127,7 @@ def _show_comparison(result: "Evaluation") -> None:
         for title, each in (("Given terms", other.given_terms), ("Whole texts", other.categories)):
             if each:
                 counts = (each.both, each.only_this, each.only_other, each.neither)
-                table.add_row(title, *(f"{count:,}" for count in counts), f"{each.chance:g}")
+                table.add_row(title, *(f"{count:,}" for count in counts), f"{each.p_value:g}")
         Console().print(shown(f"Against {other.model}"), table)
 
 

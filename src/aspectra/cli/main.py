@@ -1,5 +1,6 @@
 """The `aspectra` command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -44,6 +45,7 @@ def _root(
 
 
 def main() -> None:
+    gc.freeze()  # what the imports made is never garbage, and need not be searched for it
     try:
         try:
             app(prog_name="aspectra")

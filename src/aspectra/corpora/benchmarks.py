@@ -1,6 +1,5 @@
 """Named benchmarks: downloaded once from a pinned commit and checked, or read from a folder."""
 
-import hashlib
 import http.client
 import os
 import tomllib
@@ -14,6 +13,7 @@ from pathlib import Path
 from aspectra.corpora.formats import read_labelled
 from aspectra.errors import InputError, did_you_mean
 from aspectra.files.cache import cache_folder, store
+from aspectra.files.checksums import sha256
 from aspectra.files.source import StrPath
 from aspectra.opinions import Example
 
@@ -45,7 +45,7 @@ class Benchmark:
             _check(path.read_bytes(), pinned["sha256"], str(path))
             return path
         path = cache_folder() / "data" / pinned["file"]
-        if not path.is_file() or _sha256(path.read_bytes()) != pinned["sha256"]:
+        if not path.is_file() or sha256(path.read_bytes()) != pinned["sha256"]:
             address = f"{DOWNLOAD_ROOT}/{self.repository}/{self.commit}/"
             _download(address + urllib.parse.quote(pinned["path"]), pinned["sha256"], path)
         return path
@@ -80,7 +80,7 @@ def load_corpus(labels: StrPath, *, split: str) -> Corpus:
     return Corpus(Path(labels).name, read_labelled(labels))
 
 
-def _download(address: str, sha256: str, path: Path) -> None:
+def _download(address: str, expected: str, path: Path) -> None:
     try:
         with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as reply:
             content = reply.read()
@@ -93,13 +93,9 @@ def _download(address: str, sha256: str, path: Path) -> None:
         ) from None
 
 
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _check(content: bytes, sha256: str, origin: str) -> None:
-    if _sha256(content) != sha256:
+def _check(content: bytes, expected: str, origin: str) -> None:
+    if sha256(content) != expected:
         raise InputError(
-            f"{origin} does not have the benchmark's SHA-256 checksum ({sha256}), so its scores "
+            f"{origin} does not have the benchmark's SHA-256 checksum ({expected}), so its scores "
             "would not be comparable. Replace it with the original."
         )

@@ -7,13 +7,13 @@ from dataclasses import replace
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
+from aspectra.analysis.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
 from aspectra.evaluation.faithfulness import measure_faithfulness
 from aspectra.evaluation.predictions import Evaluation, Predictions
 from aspectra.evaluation.protocols import in_scheme
-from aspectra.files.source import StrPath
+from aspectra.files.source import StrPath, check_path
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
 from aspectra.workers import worker_count
@@ -40,6 +40,7 @@ def evaluate(
     one made from their names. `explain` also measures how faithful the explanations are.
     `against` is another model, to compare with example by example.
     """
+    check_path(labels)
     monitor = monitor or Monitor()
     loaded = load_model(model, linker=linker, device=device)
     corpus = load_corpus(labels, split="test")
@@ -83,7 +84,7 @@ def _prepare(
 ) -> tuple[Pipeline, Sequence[Example]]:
     """The model under its scheme, and the examples in that scheme's names."""
     gold = _categories(labelled)
-    if categories is None or categories == "auto":
+    if categories is None or is_auto(categories):
         scheme = _scheme_for(model, gold, labelled, monitor)
     else:
         scheme = resolve_scheme(model, categories, monitor)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Agreement:
-    """How many examples each model gets right. `chance` is McNemar's exact two-sided p."""
+    """How many examples each model gets right. `p_value` is McNemar's, exact and two-sided."""
 
     both: int
     only_this: int
     only_other: int
     neither: int
-    chance: float
+    p_value: float
 
     @classmethod
     def of(cls, this: Sequence[bool], other: Sequence[bool]) -> "Agreement | None":
@@ -23,8 +23,8 @@ class Agreement:
         counts = Counter(zip(this, other, strict=True))
         gains, losses = counts[True, False], counts[False, True]
         tail = sum(math.comb(gains + losses, k) for k in range(min(gains, losses) + 1))
-        chance = min(1.0, 2 * tail / 2 ** (gains + losses))
-        return cls(counts[True, True], gains, losses, counts[False, False], float(f"{chance:.3g}"))
+        p = min(1.0, 2 * tail / 2 ** (gains + losses))
+        return cls(counts[True, True], gains, losses, counts[False, False], float(f"{p:.3g}"))
 
 
 @dataclass(frozen=True)

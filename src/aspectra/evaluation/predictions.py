@@ -60,7 +60,7 @@ class Evaluation:
     comparison: Comparison | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"format": 1} | asdict(self)
 
 
 class Predictions:

@@ -70,6 +70,7 @@ class Destination:
 
 def _is_input(path: Path, source: StrPath) -> bool:
     try:
-        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else os.stat(source))
+        read = os.fstat(0) if source == "-" else os.stat(os.path.expanduser(source))
+        return os.path.samestat(path.stat(), read)
     except OSError:
         return False

@@ -9,7 +9,6 @@ from aspectra.files.table import plain
 from aspectra.opinions import Analysis
 
 RESULTS_FORMAT = 1
-DROPPED = "so it is left out of the totals."
 # JSON allows these raw, but a terminal obeys them, or a line reader breaks at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -23,11 +22,7 @@ class Result:
     model: str
     scheme: str | None
     column: str | None
-
-    @property
-    def is_dropped(self) -> bool:
-        """Whether it repeats another text, and the user asked for such not to be counted."""
-        return any(warning.endswith(DROPPED) for warning in self.analysis.warnings)
+    duplicate_of: int | None = None  # only if the user asked for repeats not to be counted
 
     def to_dict(self) -> dict[str, Any]:
         analysis = self.analysis.to_dict()
@@ -44,7 +39,7 @@ class Result:
                 "column": self.column,
             },
             "opinions": analysis["opinions"],
-        }
+        } | ({} if self.duplicate_of is None else {"duplicate_of": self.duplicate_of})
 
 
 def to_json(value: Any, *, indent: int | None = None, compact: bool = False) -> str:

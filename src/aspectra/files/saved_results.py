@@ -33,6 +33,10 @@ class SavedResult(BaseModel):
     opinions: tuple[Opinion, ...]
 
 
+class _FromFile(SavedResult):
+    duplicate_of: int | None = None
+
+
 def read_results(source: Source) -> Iterator[Result]:
     """JSON Lines, or our JSON array, which has a result on each line too."""
     with source.text() as stream:
@@ -56,7 +60,7 @@ def _result(data: Any) -> Result:
     version = origin.get("format") if isinstance(origin, dict) else None
     if isinstance(version, int) and version > RESULTS_FORMAT:
         raise ValueError(f"format {version} is newer than this Aspectra reads; upgrade it")
-    saved = SavedResult.model_validate(data)
+    saved = _FromFile.model_validate(data)
     if not all(0 <= opinion.confidence <= 1 for opinion in saved.opinions):
         raise ValueError("a confidence is not between 0 and 1")
     return Result(
@@ -67,6 +71,7 @@ def _result(data: Any) -> Result:
         model=saved.source.model,
         scheme=saved.source.scheme,
         column=saved.source.column,
+        duplicate_of=saved.duplicate_of,
     )
 
 

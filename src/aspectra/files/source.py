@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import shutil
 import sys
 import tempfile
@@ -22,6 +23,11 @@ StrPath = str | PathLike[str]
 
 def one_or_many(paths: StrPath | Sequence[StrPath]) -> Sequence[StrPath]:
     return [paths] if isinstance(paths, str | PathLike) else paths
+
+
+def check_path(file: object) -> None:
+    if not isinstance(file, str | PathLike):
+        raise InputError(f"A file is given by its path, and this is a {type(file).__name__}.")
 
 
 class Source:
@@ -82,7 +88,8 @@ class Source:
 @contextmanager
 def open_source(file: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
     """Open a path, or "-" for standard input. A pipe is first copied to a temporary file."""
-    path = Path(file)
+    check_path(file)
+    path = Path(os.path.expanduser(file))
     name = "standard input" if file == "-" else str(path)
     with tempfile.TemporaryDirectory(prefix="aspectra-") as scratch:
         try:

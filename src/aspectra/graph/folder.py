@@ -1,7 +1,6 @@
 """A graph folder: Parquet tables and a manifest. docs/graphs.md describes the format."""
 
 import glob
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.errors import InputError, require_extra
+from aspectra.files.checksums import sha256
 from aspectra.files.source import StrPath
 from aspectra.graph.names import name_key
 
@@ -59,7 +59,7 @@ def connect(path: str = ":memory:", **settings: str) -> "DuckDBPyConnection":
 
 
 def write_manifest(folder: Path, facts: GraphFacts) -> None:
-    checksums = {table: _sha256(folder / f"{table}.parquet") for table in TABLES}
+    checksums = {table: sha256(folder / f"{table}.parquet") for table in TABLES}
     manifest = {"format": FORMAT, "facts": asdict(facts), "checksums": checksums}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="ascii")
 
@@ -70,7 +70,7 @@ class Graph:
     def __init__(self, folder: StrPath) -> None:
         require_extra("graph", "Opening a graph", "duckdb")
         folder = Path(folder).expanduser()
-        self.facts, self.checksum = _checked_facts(folder), _sha256(folder / MANIFEST)
+        self.facts, self.checksum = _checked_facts(folder), sha256(folder / MANIFEST)
         self._database = connect()
         for table in TABLES:
             pattern = glob.escape(str(folder / f"{table}.parquet"))
@@ -160,15 +160,10 @@ def _checked_facts(folder: Path) -> GraphFacts:
                 f"Aspectra reads ({FORMAT}). Upgrade Aspectra."
             )
         for table in TABLES:
-            if _sha256(folder / f"{table}.parquet") != manifest["checksums"][table]:
+            if sha256(folder / f"{table}.parquet") != manifest["checksums"][table]:
                 raise ValueError(f"{table}.parquet does not match its checksum")
         return GraphFacts(**manifest["facts"])
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The graph in {folder} is damaged: {error}. Build it again.") from None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,9 +6,9 @@ sentence shares with a sense's description or neighbours count as well.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -60,6 +60,11 @@ class Lexicon:
         logits = np.dot(weights, self.evidence[[self._word_rows[word] for word in known]])
         odds = self.relatedness[rows] * np.exp(np.minimum([*found.values()], 50))[:, None]
         return rows[int((odds @ (np.exp(logits - logits.max()) / odds.sum(axis=0))).argmax())]
+
+    @cached_property
+    def candidates(self) -> Callable[[tuple[str, ...]], Mapping[int, float]]:
+        """As the function of that name. Reviews repeat their terms, so the latest are kept."""
+        return lru_cache(maxsize=4096)(partial(candidates, self.senses))
 
     def titled(self, title: str) -> int | None:
         """The row for a Wikipedia page. One that has since been renamed is found by its alias."""

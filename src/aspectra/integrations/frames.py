@@ -18,7 +18,7 @@ def analyze_column(
     column: Any,
     *,
     model: StrPath | None = None,
-    categories: Categories = "auto",
+    categories: Categories = None,
     explain: bool = False,
     min_confidence: float = 0.0,
     threads: int | None = None,

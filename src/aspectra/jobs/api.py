@@ -1,17 +1,19 @@
 """`aspectra.analyze_file`: settle everything that can go wrong, then run the job."""
 
-import hashlib
+import io
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import IO
 
 from aspectra.analysis.folder import load_model
 from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.analysis.schemes import Categories, guess_scheme, resolve_scheme
-from aspectra.errors import InputError
+from aspectra.analysis.schemes import Categories, guess_scheme, is_auto, resolve_scheme
+from aspectra.errors import InputError, check_confidence
+from aspectra.files.checksums import sha256
 from aspectra.files.layout import Layout
 from aspectra.files.reading import open_table
 from aspectra.files.results import JsonWriter, Result
@@ -62,6 +64,8 @@ def analyze_file(
     `report` is the path of an HTML report. The other arguments are the flags of `aspectra
     analyze`. With a path for `output`, the same call resumes an interrupted job.
     """
+    if isinstance(output, io.TextIOBase):
+        raise InputError("The output stream must be binary, such as sys.stdout.buffer.")
     options = Options(
         report=report,
         page=ReportOptions(
@@ -107,10 +111,9 @@ class Options:
     monitor: Monitor
 
     def __post_init__(self) -> None:
-        if self.limit is not None and self.limit < 0:
-            raise InputError(f"--limit is a number of records, so it cannot be {self.limit}.")
-        if not 0 <= self.min_confidence <= 1:
-            raise InputError(f"--min-confidence is from 0 to 1, not {self.min_confidence}.")
+        if self.limit is not None and not (isinstance(self.limit, Integral) and self.limit >= 0):
+            raise InputError(f"--limit is a number of records, so it cannot be {self.limit!r}.")
+        check_confidence(self.min_confidence)
         if self.report is None and self.page != ReportOptions():
             raise InputError("--by and the date and rating flags shape a report. Add --report.")
 
@@ -122,9 +125,7 @@ def run_file(file: StrPath, output: Output, options: Options) -> Summary:
         table = open_table(source, sheet=options.sheet, wanted=wanted)
 
         def identity() -> str:
-            with source.path.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
-            return ascii((digest, options.sheet, options.encoding))
+            return ascii((sha256(source.path), options.sheet, options.encoding))
 
         return _analyze(table, identity, target, options, file)
 
@@ -184,7 +185,7 @@ def _analyze(
             scheme = pipeline.scheme and pipeline.scheme.info
             parts = {
                 "input": identity(),
-                "model": model.name.rpartition("@")[2],
+                "model": model.checksum,
                 "options": ascii((*settings, options.drop_duplicates, options.linker, scheme)),
             }
             _write_file(job, target, found, parts)
@@ -223,7 +224,7 @@ def _columns(found: Survey, options: Options) -> tuple[list[str], str | None]:
 
 
 def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | None:
-    if options.categories != "auto":
+    if not is_auto(options.categories):
         return resolve_scheme(model, options.categories, options.monitor)
     scheme = guess_scheme(model, sample)
     if scheme:

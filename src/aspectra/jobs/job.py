@@ -7,8 +7,8 @@ from itertools import tee
 
 from aspectra.analysis.language import LanguageCheck
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.errors import AspectraError
-from aspectra.files.results import DROPPED, Result
+from aspectra.errors import describe_failure
+from aspectra.files.results import Result
 from aspectra.jobs.journal import Journal, Outcome
 from aspectra.jobs.repeats import Repeats
 from aspectra.jobs.texts import Text
@@ -60,8 +60,7 @@ class Job:
             if isinstance(found, Analysis):
                 outcome = (found.opinions, found.warnings, text.error)
             else:
-                known = isinstance(found, AspectraError)
-                outcome = ((), (), str(found) if known else f"The analysis failed: {found!r}")
+                outcome = ((), (), describe_failure(found))
             if journal:
                 journal.add(outcome)
             yield text, outcome
@@ -71,8 +70,8 @@ class Job:
         first = text.row
         if text.is_readable and error is None:
             first = repeats.first_row(text.row, text.column, text.text.split(), text.aspects)
-        if first != text.row and self.summary.duplicates_dropped:
-            warnings += (f"Repeats row {first}, {DROPPED}",)
+        if dropped := first != text.row and self.summary.duplicates_dropped:
+            warnings += (f"Repeats row {first}, so it is left out of the totals.",)
         kept = tuple(opinion for opinion in opinions if opinion.confidence >= self.min_confidence)
         analysis = Analysis(text.text, kept, text.warnings + warnings)
         self.summary.add(text.row, analysis, failed=error is not None, duplicate=first != text.row)
@@ -84,4 +83,5 @@ class Job:
             model=self.pipeline.model.name,
             scheme=self.pipeline.scheme_name,
             column=text.column,
+            duplicate_of=first if dropped else None,
         )

@@ -38,7 +38,7 @@ def write_report(
         table = Table(source.name, lambda: (Record(r.fields) for r in read_results(source)))
         columns = choose_columns(survey(table), options, monitor or Monitor())
         page.write(lambda: read_results(source), columns, source.name)
-    return Path(output)
+    return page.name
 
 
 class ReportFile(Destination):

@@ -43,7 +43,7 @@ class Facts:
             elif _counts(result):
                 self.analysed += 1
                 self.opinions += len(result.analysis.opinions)
-            elif result.is_dropped:
+            elif result.duplicate_of:
                 self.repeats += 1
             else:
                 self.blank += 1
@@ -125,4 +125,4 @@ class Study:
 
 
 def _counts(result: Result) -> bool:
-    return result.error is None and not result.is_dropped and not is_blank(result.analysis.text)
+    return result.error is None and not result.duplicate_of and not is_blank(result.analysis.text)

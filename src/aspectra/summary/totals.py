@@ -28,10 +28,6 @@ class Tally:
     positive: int
     mentions: int  # a text with two polarities is one
 
-    @property
-    def total(self) -> int:
-        return self.negative + self.neutral + self.positive
-
 
 _Counters = dict[Polarity | None, Counter[str]]
 

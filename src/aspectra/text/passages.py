@@ -31,7 +31,7 @@ class Word(NamedTuple):
 
     @property
     def is_symbol(self) -> bool:
-        return not any(map(str.isalnum, self.text))
+        return not (self.text.isalnum() or any(map(str.isalnum, self.text)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import os
 import random
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from aspectra.errors import InputError
 from aspectra.monitor import Monitor
 from aspectra.text.passages import Segmenter
 from aspectra.text.words import sentence_key
+from aspectra.training.adapted import Adaptation
 from aspectra.training.batches import draw_epoch, pad_ids
 from aspectra.training.checkpoint import Checkpoint, writing
 from aspectra.training.encoders import ADAPTATION_RECORD, load_encoder
@@ -36,18 +37,6 @@ _MAX_TOKENS = 128
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 300
 _FEWEST_REVIEWS = 20
-
-
-@dataclass(frozen=True)
-class Adaptation:
-    """What `adapt` did. The losses are per masked token, on reviews that it did not train on."""
-
-    encoder: str
-    reviews: int
-    held_out: int
-    steps: int
-    loss_before: float
-    loss_after: float
 
 
 class MaskedWords(nn.Module):

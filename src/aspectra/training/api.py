@@ -4,7 +4,6 @@ import random
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -13,11 +12,9 @@ from aspectra.analysis.manifest import MANIFEST, describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.files.source import StrPath, one_or_many
 from aspectra.monitor import Monitor
+from aspectra.training.adapted import Adaptation
 from aspectra.training.recipe import TrainingSettings, load_recipe
 from aspectra.training.reviews import read_reviews
-
-if TYPE_CHECKING:
-    from aspectra.training.adaptation import Adaptation
 
 
 def train(
@@ -81,7 +78,7 @@ def adapt(
     epochs: int = 1,
     seed: int = 0,
     monitor: Monitor | None = None,
-) -> "Adaptation":
+) -> Adaptation:
     """Continue an encoder's pre-training on unlabelled reviews, and write it to a folder.
 
     `train` takes that folder as its `encoder`. After an interruption, the same call resumes.
@@ -101,7 +98,7 @@ def adapt(
     files = one_or_many(reviews)
     texts = [text for file in files for text in read_reviews(file, monitor, text_column)]
     if limit is not None and limit < len(texts):
-        texts = random.Random(0).sample(texts, limit)
+        texts = random.Random(seed).sample(texts, limit)
     return run_adaptation(texts, folder, str(encoder), settings, monitor)
 
 

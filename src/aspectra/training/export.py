@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from aspectra.analysis.heads import mark_spans, sigmoid, softmax
-from aspectra.analysis.model import SIGNATURES, Model
+from aspectra.analysis.heads import mark_spans, scan, sigmoid, softmax
+from aspectra.analysis.model import BATCHED, SIGNATURES, Model
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.errors import ModelError
 from aspectra.graph.vectors import Floats, unit
@@ -29,27 +30,31 @@ _CHECKED_PASSAGES = 200
 
 
 def export_graphs(
-    network: Network, reference: Model, items: Sequence[Item], *, int8: bool
+    network: Network, reference: Model, items: Sequence[Item], *, int8: bool, batches: bool = True
 ) -> tuple[dict[str, bytes], float]:
     """Each graph's ONNX, and its worst head's disagreement with `reference`, the torch model."""
-    stride = max(1, len(items) // _CHECKED_PASSAGES)
+    stride = max(2, len(items) // _CHECKED_PASSAGES)
     longest_first = sorted(items, key=lambda item: -len(item.ids))
     # The check must not be on the sentences that the quantisation was fitted to.
-    checked, others = longest_first[::stride], longest_first[1 :: max(stride, 2)]
+    checked, others = longest_first[::stride], longest_first[1::stride]
     example = _inputs(reference, checked[0])
-    graphs = {name: _trace(name, part, example) for name, part in network.parts.items()}
+    graphs = {
+        name: _trace(name, part, example, batches=batches) for name, part in network.parts.items()
+    }
     expected = [_probabilities(reference, item) for item in checked]
 
     def verify(tolerance: float, advice: str) -> float:
         exported = replace(reference, runner=OnnxRunner(graphs))
         gaps = disagreement(expected, [_probabilities(exported, item) for item in checked])
         _check(gaps, tolerance, advice)
+        if batches:
+            _check(_gap_in_a_batch(exported, checked[0].ids), FLOAT_TOLERANCE, advice)
         return max(gaps.values())
 
     gap = verify(FLOAT_TOLERANCE, "This encoder cannot be traced to ONNX; choose another.")
     if int8:
         for name in graphs.keys() & {"encoder", "judge"}:
-            graphs[name] = quantise(graphs[name], [item.ids for item in others or checked])
+            graphs[name] = quantise(graphs[name], _samples(reference, name, others or checked))
         gap = verify(
             INT8_TOLERANCE,
             "Set export.int8 = false in the recipe and run the same command: it resumes here.",
@@ -77,6 +82,22 @@ def export_explainers(
     ]
     _check(disagreement(*outputs), FLOAT_TOLERANCE, "Train without the explainers.")
     return graphs
+
+
+def _samples(model: Model, graph: str, items: Sequence[Item]) -> list[tuple[int, ...]]:
+    """Tokens like those that the graph will read, from which its int8 scales are fixed."""
+    if graph != "judge":
+        return [item.ids for item in items]
+    described = [c.description for scheme in model.manifest.schemes for c in scheme.categories]
+    return list(map(model.segmenter.pair_with, (item.ids for item in items), cycle(described)))
+
+
+def _gap_in_a_batch(model: Model, ids: tuple[int, ...]) -> dict[str, float]:
+    """The graphs were traced with one passage, and must not have kept that number."""
+    scheme = next(iter(model.schemes.values()), None)
+    alone, together = (scan(model, scheme, rows)[-1] for rows in ([ids], [ids[::-1], ids]))
+    pairs = zip(alone, together, strict=True)
+    return {"batched": max(np.abs(a - b).max() for a, b in pairs if a is not None)}
 
 
 def _check(gaps: Mapping[str, float], tolerance: float, advice: str) -> None:
@@ -145,9 +166,14 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
     return found
 
 
-def _trace(name: str, part: torch.nn.Module, example: Mapping[str, NDArray[Any]]) -> bytes:
+def _trace(
+    name: str, part: torch.nn.Module, example: Mapping[str, NDArray[Any]], *, batches: bool = False
+) -> bytes:
     inputs, outputs = SIGNATURES[name]
     inputs = {key: axes for key, axes in inputs.items() if key in example}
+    axes = inputs | outputs
+    if batches and name in BATCHED:
+        axes |= {key: axes[key] | {0: "passages"} for key in (next(iter(inputs)), *outputs)}
     buffer: Any = io.BytesIO()
     try:
         with warnings.catch_warnings():
@@ -158,7 +184,7 @@ def _trace(name: str, part: torch.nn.Module, example: Mapping[str, NDArray[Any]]
                 buffer,
                 input_names=list(inputs),
                 output_names=list(outputs),
-                dynamic_axes=inputs | outputs,
+                dynamic_axes=axes,
                 opset_version=17,
                 dynamo=False,
                 # Folding would rename the weights.

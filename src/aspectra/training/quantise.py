@@ -17,24 +17,12 @@ from onnx import helper, numpy_helper
 
 from aspectra.analysis.sessions import OnnxRunner
 from aspectra.graph.vectors import Floats, Int8Rows
+from aspectra.training.rounding import Seen, input_levels, round_weight
 
-# Without VNNI, x86 adds two products of an 8-bit activation and a weight in 16 bits, and
-# saturates. 2 * 255 * 64 still fits, so weights this small are exact on every processor.
-LINEAR_LIMIT = 64
 _EMBEDDING_LIMIT = 127
 # Position and segment tables are small, and their error would be in every token.
 _SMALLEST_EMBEDDING = 2048
-
-
-def input_scale(peaks: Floats) -> Floats:
-    """Factors that tame an input's outlier channels, given each channel's largest magnitude.
-
-    An input is quantised with one scale, so a channel twenty times the usual size leaves the others
-    a few levels. As in SmoothQuant (Xiao et al. 2023), half of the excess moves into the weights.
-    """
-    excess = np.maximum(peaks / max(float(np.median(peaks)), 1e-6), 1)
-    factors: Floats = (excess**-0.5).astype(np.float32)
-    return factors
+_SAMPLES_AT_ONCE = 32
 
 
 def quantise(content: bytes, samples: Sequence[Sequence[int]]) -> bytes:
@@ -42,8 +30,8 @@ def quantise(content: bytes, samples: Sequence[Sequence[int]]) -> bytes:
     model = onnx.load_from_string(content)
     rewriter = _Rewriter(model.graph)
     inputs = sorted({n.input[0] for n in model.graph.node if rewriter.is_linear(n)})
-    scales = dict(zip(inputs, map(input_scale, _peaks(content, inputs, samples)), strict=True))
-    nodes = [new for node in model.graph.node for new in rewriter.rewrite(node, scales)]
+    seen = _watch(content, inputs, samples)
+    nodes = [new for node in model.graph.node for new in rewriter.rewrite(node, seen)]
     graph = helper.make_graph(
         nodes, model.graph.name, model.graph.input, model.graph.output, [*rewriter.weights.values()]
     )
@@ -53,16 +41,21 @@ def quantise(content: bytes, samples: Sequence[Sequence[int]]) -> bytes:
     return serialised
 
 
-def _peaks(content: bytes, names: Sequence[str], samples: Sequence[Sequence[int]]) -> list[Floats]:
-    """The largest magnitude in each channel of each named tensor."""
+def _watch(
+    content: bytes, names: Sequence[str], samples: Sequence[Sequence[int]]
+) -> dict[str, Seen]:
+    """What each named tensor holds, over the samples."""
     probe = onnx.load_from_string(content)
     probe.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     runner = OnnxRunner({"probe": probe.SerializeToString()})
-    each = [
-        [np.abs(x).reshape(-1, x.shape[-1]).max(axis=0) for x in outputs[1:]]
-        for outputs in (runner.run("probe", ids=np.array([ids])) for ids in samples)
-    ]
-    return [np.max(peaks, axis=0) for peaks in zip(*each, strict=True)]
+    seen: dict[str, Seen] = {}
+    for start in range(0, len(samples), _SAMPLES_AT_ONCE):
+        some = samples[start : start + _SAMPLES_AT_ONCE]
+        outputs = [runner.run("probe", ids=np.array([ids]))[1:] for ids in some]
+        for name, *tensors in zip(names, *outputs, strict=True):
+            new = Seen.of(np.concatenate([x.reshape(-1, x.shape[-1]) for x in tensors]))
+            seen[name] = seen[name] + new if name in seen else new
+    return seen
 
 
 class _Rewriter:
@@ -91,11 +84,11 @@ class _Rewriter:
     def is_linear(self, node: onnx.NodeProto) -> bool:
         return node.op_type == "MatMul" and node.input[1] in self._transposed
 
-    def rewrite(self, node: onnx.NodeProto, scales: dict[str, Floats]) -> list[onnx.NodeProto]:
+    def rewrite(self, node: onnx.NodeProto, seen: dict[str, Seen]) -> list[onnx.NodeProto]:
         if node.output[0] in self._replaced:
             return []
         if self.is_linear(node):
-            return self._linear(node, scales[node.input[0]])
+            return self._linear(node, seen[node.input[0]])
         if (
             node.op_type == "Gather"
             and node.input[0] in self._matrices
@@ -104,22 +97,24 @@ class _Rewriter:
             return self._embedding(node)
         return [node]
 
-    def _linear(self, node: onnx.NodeProto, factors: Floats) -> list[onnx.NodeProto]:
-        name, scaled = self._transposed[node.input[1]], f"{node.input[0]}.scaled"
-        weight = numpy_helper.to_array(self.weights[name]) / factors
-        values, scale = Int8Rows.of(weight, LINEAR_LIMIT)
+    def _linear(self, node: onnx.NodeProto, seen: Seen) -> list[onnx.NodeProto]:
+        name, source = self._transposed[node.input[1]], node.input[0]
+        factors, step, zero = input_levels(seen)
+        values, scale = round_weight(numpy_helper.to_array(self.weights[name]), seen, factors)
         self._store(name, np.ascontiguousarray(values.T), scale=scale, input_scale=factors)
+        scaled, levels, *grid = (f"{source}.{p}" for p in ("scaled", "levels", "step", "zero"))
         nodes = []
-        if scaled not in self._replaced:  # query, key and value share their input
-            nodes.append(helper.make_node("Mul", [node.input[0], f"{name}.input_scale"], [scaled]))
-        inputs, output = [scaled, name, f"{name}.scale"], node.output[0]
+        if levels not in self._replaced:  # query, key and value share their input
+            for key, value in zip(grid, (np.float32(step), np.uint8(zero)), strict=True):
+                self.weights[key] = numpy_helper.from_array(np.array(value), key)
+            nodes.append(helper.make_node("Mul", [source, f"{name}.input_scale"], [scaled]))
+            nodes.append(helper.make_node("QuantizeLinear", [scaled, *grid], [levels]))
+        inputs, output = [levels, name, grid[0], f"{name}.scale", grid[1]], node.output[0]
         bias, after = name.removesuffix("weight") + "bias", self._reader.get(output)
         if after and after.op_type == "Add" and bias in after.input:
             inputs, output = [*inputs, "", bias], after.output[0]
-        self._replaced |= {scaled, output}
-        product = helper.make_node(
-            "DynamicQuantizeMatMul", inputs, [output], domain="com.microsoft"
-        )
+        self._replaced |= {levels, output}
+        product = helper.make_node("MatMulIntegerToFloat", inputs, [output], domain="com.microsoft")
         return [*nodes, product]
 
     def _embedding(self, node: onnx.NodeProto) -> list[onnx.NodeProto]:

@@ -105,7 +105,13 @@ def _export(
     # Plain attention traces to the few operators that every ONNX Runtime has.
     _use_plain_attention(setup)
     reference = torch_model(setup, gates[1].gate if gates else None)
-    graphs, gap = export_graphs(setup.network, reference, setup.items, int8=recipe.export.int8)
+    graphs, gap = export_graphs(
+        setup.network,
+        reference,
+        setup.items,
+        int8=recipe.export.int8,
+        batches=not (recipe.is_baseline or recipe.reads_pairs),
+    )
 
     monitor.note("Choosing thresholds and calibrating on the validation data.")
     model = _with_the_rest(setup, reference, graphs)

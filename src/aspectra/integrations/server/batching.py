@@ -10,6 +10,9 @@ from aspectra.analysis.pipeline import Pipeline, Request, run_mixed
 from aspectra.integrations.server.limits import Limits, Refusal
 from aspectra.opinions import Analysis
 
+# Fuller batches would keep a new request waiting behind them.
+_PASSAGES_AHEAD = 8
+
 Answers = list[Analysis | Exception]
 
 
@@ -85,7 +88,7 @@ class Batcher:
                 if self._closed:
                     return
             owners: deque[_Order] = deque()
-            for answer in run_mixed(self._take(owners), self._threads):
+            for answer in run_mixed(self._take(owners), self._threads, _PASSAGES_AHEAD):
                 order = owners.popleft()
                 order.answers.append(answer)
                 finished = len(order.answers) == len(order.requests)

@@ -1,0 +1,18 @@
+"""What the public calls return, beyond the records in `aspectra`, for type annotations."""
+
+from aspectra.evaluation.predictions import Evaluation
+from aspectra.graph.folder import GraphFacts
+from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
+from aspectra.summary.totals import Summary, Tally
+from aspectra.training.adapted import Adaptation
+
+__all__ = [
+    "Adaptation",
+    "Evaluation",
+    "GraphFacts",
+    "Mode",
+    "ScoredEntity",
+    "ScoredSpan",
+    "Summary",
+    "Tally",
+]
