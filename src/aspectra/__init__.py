@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aspectra.graph.build import build_graph
     from aspectra.integrations.frames import analyze_column
     from aspectra.integrations.server.api import serve
+    from aspectra.integrations.spark import add_opinions
     from aspectra.jobs.api import analyze_file
     from aspectra.report.api import write_report
     from aspectra.training.api import adapt, train
@@ -29,6 +30,7 @@ __all__ = [
     "Polarity",
     "Span",
     "adapt",
+    "add_opinions",
     "analyze_column",
     "analyze_file",
     "build_graph",
@@ -42,6 +44,7 @@ __all__ = [
 _HOMES = {
     "Analyzer": "aspectra.analysis.analyzer",
     "adapt": "aspectra.training.api",
+    "add_opinions": "aspectra.integrations.spark",
     "analyze_column": "aspectra.integrations.frames",
     "analyze_file": "aspectra.jobs.api",
     "build_graph": "aspectra.graph.build",
