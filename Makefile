@@ -4,6 +4,7 @@ REVIEWS ?= reviews
 WORDNET ?= /usr/share/wordnet
 BIN := $(VENV)/bin
 # Packages are installed uncompiled, and the few modules in use are compiled once, on import.
+INSTALL ?= $(BIN)/pip install --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint model
@@ -21,9 +22,13 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 # Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews.
-model: $(VENV)/.dev build/wordnet
-	$(BIN)/aspectra train --recipe bundled -o src/aspectra/bundled --graph build/wordnet \
-		$(addprefix --reviews ,$(wildcard $(REVIEWS)/*.jsonl.gz))
+TRAIN = $(BIN)/aspectra train --graph build/wordnet \
+	$(addprefix --reviews ,$(wildcard $(REVIEWS)/*.jsonl.gz))
+model: build/bundled-start
+	$(TRAIN) --recipe bundled -o src/aspectra/bundled
+
+build/bundled-start: | $(VENV)/.dev build/wordnet
+	$(TRAIN) --recipe bundled-start -o $@
 
 build/wordnet: | $(VENV)/.dev
 	$(BIN)/aspectra graph build $(WORDNET) -o $@ --threads 1
@@ -37,5 +42,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints-dev.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --constraint constraints-dev.txt --editable ".[dev]"
+	$(INSTALL) --quiet --constraint constraints-dev.txt --editable ".[dev]"
 	touch $@ $(VENV)/.base

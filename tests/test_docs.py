@@ -1,27 +1,68 @@
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
 
+from aspectra.cli.main import app
 from aspectra.training.recipe import Recipe, load_recipe
 
-from helpers import write
+from helpers import EXAMPLE, ROOT, blocks, write
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-
-
-@pytest.mark.parametrize("code", [code for page in PAGES for code in blocks(page, "python")])
-def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+
+
+# Spark's example runs beside its tests, on their cluster.
+@pytest.mark.parametrize(
+    "code", [code for page in PAGES if page.stem != "spark" for code in blocks(page, "python")]
+)
+def test_python_examples_run(code, clone, capsys):
     exec(code, {})
     assert capsys.readouterr().out
+
+
+def commands(page):
+    """The arguments of each `aspectra` command on a page."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    found = re.findall(r"(?:^| )aspectra ([^>\n]*)", lines, re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in found]
+
+
+def is_quick(arguments):
+    """The others train, download, serve, or use what such a command made."""
+    name, *rest = arguments
+    return (name in ("analyze", "report") and "--model" not in rest) or "products.csv" in rest
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_quick_commands_run_and_the_others_parse(page, clone):
+    write(Path("reviews.csv"), "".join(EXAMPLE.read_text("utf-8").splitlines(True)[:6]))
+    write(Path("products.csv"), "source,target\nphone,battery\nphone,screen\nscreen,battery\n")
+    for arguments in commands(page):
+        if is_quick(arguments):
+            done = CliRunner().invoke(app, arguments, input="The soup was cold.\n")
+            assert done.exit_code == 0, (arguments, done.exception)
+            continue
+        command, rest = get_command(app), list(arguments)
+        while hasattr(command, "commands"):
+            command = command.commands[rest.pop(0)]
+        if recipe := command.make_context("aspectra", rest).params.get("recipe"):
+            load_recipe(recipe)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_benchmarks_that_a_page_names_exist(page):
+    named = re.findall(r"python (benchmarks/\w+\.py)", page.read_text("utf-8"))
+    assert [script for script in named if not (ROOT / script).is_file()] == []
 
 
 def test_the_listed_recipe_defaults_are_the_real_ones(tmp_path):
@@ -31,5 +72,14 @@ def test_the_listed_recipe_defaults_are_the_real_ones(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = []
+    for file, part in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        if not target.exists() or (part and part not in anchors(target)):
+            broken.append(f"{file}#{part}")
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
