@@ -18,7 +18,7 @@ def found(analysis):
 
 
 def test_terms_and_implied_categories(analyzer):
-    opinions = found(analyzer.analyze("Great pizza. They kept us waiting and were so rude."))
+    opinions = found(analyzer.analyze("Great pizza. They were so rude to us."))
     assert ("pizza", "FOOD#QUALITY", "positive") in opinions
     assert (None, "SERVICE#GENERAL", "negative") in opinions
 

@@ -42,6 +42,8 @@ def terms(text, tags):
         ("e-mail works", "oOBO", [("e-mail", 1)]),
         ("food-awesome", "BOO", [("food", 1)]),
         ("the hotel's pool", "OBIII", [("pool", 1)]),
+        ("the hotel's pool", "OOIII", [("pool", 1)]),
+        ('the "pool"', "OBIO", [("pool", 1)]),
         ("C++ , tea", "BIIIO", [("C++", 1)]),
         ("tea with the cake", "BIIO", [("tea", 1)]),
         ("check in", "BI", [("check in", 1)]),

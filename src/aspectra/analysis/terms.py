@@ -49,14 +49,17 @@ def _candidates(tags: Tags, words: Sequence[Word]) -> dict[int, list[tuple[float
     """For each last word j, the spans' probabilities and first words i.
 
     With independent tags, words i..j are exactly one term with probability
-    (B_i + I_i O_{i-1}) I_{i+1} ... I_j (1 - I_{j+1}).
+    (B_i + I_i O_{i-1}) I_{i+1} ... I_j (1 - I_{j+1}). One that would begin on a symbol, or on
+    an owner's "s", begins on the word after it.
     """
     endings = defaultdict(list)
+    unbegun = 1.0
     for first, word in enumerate(words):
-        if word.is_symbol:
+        running, last = tags[first][BEGIN] + tags[first][INSIDE] * unbegun, first
+        unbegun = tags[first][OUTSIDE]
+        if word.is_symbol or _ends_an_owner(words, first):
+            unbegun += running
             continue
-        after_outside = tags[first - 1][OUTSIDE] if first else 1.0
-        running, last = tags[first][BEGIN] + tags[first][INSIDE] * after_outside, first
         while running >= _FAINTEST:
             may_go_on = last + 1 < len(words) and words[last + 1].text.lower() not in _BREAKS
             goes_on = tags[last + 1][INSIDE] if may_go_on else 0.0
@@ -99,10 +102,14 @@ def _trimmed(span: range, words: Sequence[Word]) -> range:
     ):
         last -= 1
     for i in range(first + 1, last - 1):
-        owns = words[i].text + words[i + 1].text.lower() == "'s" and _touch(words, i - 1, i + 1)
-        if owns and not words[i + 2].is_symbol:
+        if _ends_an_owner(words, i + 1) and not words[i + 2].is_symbol:
             return range(i + 2, last + 1)
     return range(first, last + 1)
+
+
+def _ends_an_owner(words: Sequence[Word], i: int) -> bool:
+    is_s = i > 1 and words[i].text in ("s", "S") and words[i - 1].text in ("'", "\u2019")
+    return is_s and _touch(words, i - 2, i)
 
 
 def _touch(words: Sequence[Word], first: int, last: int) -> bool:
