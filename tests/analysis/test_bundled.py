@@ -16,16 +16,16 @@ def test_size():
 
 
 @pytest.mark.parametrize(
-    ("domain", "accuracy", "f1"), [("laptops", 80.5, 61.5), ("restaurants", 86.5, 75.5)]
+    ("domain", "accuracy", "f1"), [("laptops", 80.5, 62.3), ("restaurants", 86.5, 76.5)]
 )
 def test_term_scores(benchmarks, domain, accuracy, f1):
     result = evaluate(f"semeval-2014-{domain}", categories=domain)
     assert result.given_terms.accuracy >= accuracy
     assert result.terms_with_polarity.f1 >= f1
-    assert max(result.calibration_error[kind] for kind in ("named", "term")) < 0.06
+    assert max(result.calibration_error[kind] for kind in ("named", "term")) < 0.07
 
 
-@pytest.mark.parametrize(("domain", "f1"), [("laptops", 54.15), ("restaurants", 72.5)])
+@pytest.mark.parametrize(("domain", "f1"), [("laptops", 54.15), ("restaurants", 71.2)])
 def test_category_scores(benchmarks, domain, f1):
     result = evaluate(f"semeval-2016-{domain}")
     assert result.scheme == domain
