@@ -84,7 +84,7 @@ def _download(address: str, expected: str, path: Path) -> None:
     try:
         with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as reply:
             content = reply.read()
-        _check(content, sha256, address)
+        _check(content, expected, address)
         store(path, content)
     except (OSError, http.client.HTTPException) as error:
         raise InputError(

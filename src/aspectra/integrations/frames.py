@@ -71,7 +71,7 @@ def _library_of(column: object) -> str:
 def _pandas(columns: _Columns, index: Any, positions: Sequence[int]) -> Any:
     import pandas
 
-    kinds: dict[type, str] = {str: "string", int: "Int64", float: "Float64"}
+    kinds: dict[type, Any] = {str: "string", int: "Int64", float: "Float64"}
     arrays = {c.name: pandas.array(cells, dtype=kinds[c.kind]) for c, cells in columns.items()}
     return pandas.DataFrame(arrays, index=index.take(positions))
 

@@ -56,7 +56,8 @@ def add_opinions(
     """
     require_extra("spark", "add_opinions", "pyspark", "pandas", "pyarrow")
     import pandas
-    from pyspark.sql.functions import col, pandas_udf
+    from pyspark.sql.functions import col
+    from pyspark.sql.pandas.functions import pandas_udf
 
     check_confidence(min_confidence)
     error, both = f"{output_column}_error", "__aspectra"

@@ -23,7 +23,7 @@ from aspectra.training.targets import Item
 from aspectra.training.torch_model import TorchRunner
 
 # Limits on `disagreement`: float32 must agree to rounding. A sound int8 export is off by 0.03 on
-# familiar text, and by up to 0.08 where a head is unsure, as in a domain that is new to it.
+# familiar text, and by 0.05 or more where a head is unsure, as in a domain that is new to it.
 FLOAT_TOLERANCE = 1e-3
 INT8_TOLERANCE = 0.15
 _CHECKED_PASSAGES = 200
@@ -97,7 +97,9 @@ def _gap_in_a_batch(model: Model, ids: tuple[int, ...]) -> dict[str, float]:
     scheme = next(iter(model.schemes.values()), None)
     alone, together = (scan(model, scheme, rows)[-1] for rows in ([ids], [ids[::-1], ids]))
     pairs = zip(alone, together, strict=True)
-    return {"batched": max(np.abs(a - b).max() for a, b in pairs if a is not None)}
+    return {
+        "batched": max(np.abs(a - b).max() for a, b in pairs if a is not None and b is not None)
+    }
 
 
 def _check(gaps: Mapping[str, float], tolerance: float, advice: str) -> None:
