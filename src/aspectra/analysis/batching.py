@@ -3,6 +3,7 @@
 Nothing is padded, and the int8 scales are fixed, so a passage's states are the same in any batch.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -46,7 +47,7 @@ def _batches(tasks: Sequence[Task]) -> list[list[int]]:
     batches = []
     for copies in alike.values():
         distinct = list(copies.values())
-        count = min(len(distinct), -(-sum(map(len, copies)) // _BATCH_TOKENS))
+        count = min(len(distinct), math.ceil(sum(map(len, copies)) / _BATCH_TOKENS))
         batches += [[place for each in distinct[i::count] for place in each] for i in range(count)]
     return sorted(batches)
 

@@ -45,7 +45,7 @@ class Benchmark:
             _check(path.read_bytes(), pinned["sha256"], str(path))
             return path
         path = cache_folder() / "data" / pinned["file"]
-        if not path.is_file() or sha256(path.read_bytes()) != pinned["sha256"]:
+        if not path.is_file() or sha256(path) != pinned["sha256"]:
             address = f"{DOWNLOAD_ROOT}/{self.repository}/{self.commit}/"
             _download(address + urllib.parse.quote(pinned["path"]), pinned["sha256"], path)
         return path

@@ -34,6 +34,8 @@ class SavedResult(BaseModel):
 
 
 class _FromFile(SavedResult):
+    """The service describes its answers by `SavedResult`, and never drops a repeat."""
+
     duplicate_of: int | None = None
 
 
