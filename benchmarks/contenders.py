@@ -52,8 +52,8 @@ def own_encoder(folder: Path) -> System:
     """It sees all the sentences at once, and so has the fullest batches."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from aspectra.analysis.batching import Task, start
-    from aspectra.analysis.folder import load_model
+    from aspectra.analysis.scheduling import Task, start
+    from aspectra.model.folder import load_model
 
     model, pool = load_model(), ThreadPoolExecutor(THREADS)
     model = replace(model, manifest=model.manifest.model_copy(update={"graphs": ("encoder",)}))

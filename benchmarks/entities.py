@@ -22,10 +22,10 @@ from runs import record, recorded, trained
 from aspectra import Analyzer, Opinion
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.protocols import given_terms
-from aspectra.graph.linker import Lexicon
-from aspectra.graph.names import forms, phrases
+from aspectra.graph.linking.offline import Lexicon
+from aspectra.graph.linking.phrases import forms, phrases
+from aspectra.training.data.splits import split_corpora
 from aspectra.training.recipe import Recipe
-from aspectra.training.splits import split_corpora
 
 LAPTOPS, RESTAURANTS = "semeval-2014-laptops", "semeval-2014-restaurants"
 SEEDS = range(3)

@@ -21,16 +21,16 @@ from entities import LAPTOPS, RESTAURANTS, answers, percent
 from runs import record, trained
 
 from aspectra import evaluate
-from aspectra.analysis.concepts import read_concepts
-from aspectra.analysis.folder import BUNDLED, load_model
+from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.explain.deletion import Subject
 from aspectra.analysis.heads import read_passage
-from aspectra.analysis.merging import Merger
-from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.analysis.subjects import Subject
 from aspectra.cli.console import ConsoleMonitor
 from aspectra.corpora.benchmarks import load_corpus
+from aspectra.evaluation.concepts import read_concepts
 from aspectra.evaluation.faithfulness import leave_one_out
+from aspectra.model.folder import BUNDLED, load_model
+from aspectra.model.model import Model, remembering
 
 
 def measure(model: Path, labels: str) -> None:

@@ -20,8 +20,8 @@ from pathlib import Path
 import numpy as np
 
 from aspectra import build_graph
-from aspectra.graph.clustering import NO_CLUSTER, Ends, cluster
-from aspectra.workers import worker_count
+from aspectra.graph.build.clustering import NO_CLUSTER, Ends, cluster
+from aspectra.system.cores import worker_count
 
 NODES, EDGES = 22_500_000, 173_000_000
 LEAVING_SHARE = 0.3

@@ -21,11 +21,11 @@ from pathlib import Path
 import xlsxwriter
 
 from aspectra import Analyzer
-from aspectra.files.reading import open_table
-from aspectra.files.source import open_source
-from aspectra.files.survey import survey
-from aspectra.files.text_column import choose_text_column
 from aspectra.jobs.texts import texts_of
+from aspectra.tables.columns.text import choose_text_column
+from aspectra.tables.open import open_table
+from aspectra.tables.profile import survey
+from aspectra.tables.source import open_source
 
 LONG_REVIEWS = {
     "sentences": "The soup was hot and table {} had a rude waiter. ",

@@ -34,8 +34,8 @@ from runs import record, recorded
 
 from aspectra import adapt, evaluate
 from aspectra.cli.console import ConsoleMonitor
-from aspectra.training.encoders import ADAPTATION_RECORD
-from aspectra.training.loop import precision_of
+from aspectra.training.fit.encoders import ADAPTATION_RECORD
+from aspectra.training.fit.loop import precision_of
 from aspectra.training.recipe import load_recipe
 from aspectra.training.run import run as train
 

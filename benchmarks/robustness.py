@@ -19,8 +19,8 @@ from aspectra import Analyzer, Polarity, Span
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.predictions import Share
 from aspectra.opinions import Example
-from aspectra.training.editing import joined, replaced
-from aspectra.training.phrasebook import OPPOSITE
+from aspectra.training.augment.adjectives import OPPOSITE
+from aspectra.training.augment.edits import joined, replaced
 
 # A term, a copula, and a judgement of a word or two that ends its clause.
 JUDGED = re.compile(r" (?:is|was|are|were)(?P<no>n't| not|)(?: (?!not\b)\w+){1,2}(?=[.,;!]|$)")

@@ -21,7 +21,7 @@ from pathlib import Path
 from runs import record
 
 from aspectra import Analyzer
-from aspectra.files.source import open_source
+from aspectra.tables.source import open_source
 
 CLIENTS = 16
 

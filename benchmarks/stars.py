@@ -13,7 +13,7 @@ from pathlib import Path
 from runs import record
 
 from aspectra import Analyzer
-from aspectra.files.source import open_source
+from aspectra.tables.source import open_source
 
 FOR_EACH_RATING = 60
 

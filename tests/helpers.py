@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from aspectra import Analysis, Entity, Monitor, Opinion, Polarity, Span
-from aspectra.files.reading import open_table
-from aspectra.files.results import Result, to_json
-from aspectra.files.source import open_source
-from aspectra.files.survey import survey
-from aspectra.files.text_column import choose_text_column
 from aspectra.jobs.texts import texts_of
+from aspectra.result import Result, to_json
+from aspectra.tables.columns.text import choose_text_column
+from aspectra.tables.open import open_table
+from aspectra.tables.profile import survey
+from aspectra.tables.source import open_source
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -10,12 +10,12 @@ from aspectra.opinions import Analysis, Entity, Explanation, Opinion, Polarity, 
 if TYPE_CHECKING:
     from aspectra.analysis.analyzer import Analyzer
     from aspectra.evaluation.api import evaluate
-    from aspectra.graph.build import build_graph
+    from aspectra.graph.build.api import build_graph
     from aspectra.integrations.frames import analyze_column
-    from aspectra.integrations.server.api import serve
     from aspectra.integrations.spark import add_opinions
     from aspectra.jobs.api import analyze_file
     from aspectra.report.api import write_report
+    from aspectra.server.api import serve
     from aspectra.training.api import adapt, train
 
 __version__ = "0.1.0"
@@ -47,9 +47,9 @@ _HOMES = {
     "add_opinions": "aspectra.integrations.spark",
     "analyze_column": "aspectra.integrations.frames",
     "analyze_file": "aspectra.jobs.api",
-    "build_graph": "aspectra.graph.build",
+    "build_graph": "aspectra.graph.build.api",
     "evaluate": "aspectra.evaluation.api",
-    "serve": "aspectra.integrations.server.api",
+    "serve": "aspectra.server.api",
     "train": "aspectra.training.api",
     "write_report": "aspectra.report.api",
 }

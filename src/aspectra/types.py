@@ -4,7 +4,7 @@ from aspectra.evaluation.predictions import Evaluation
 from aspectra.graph.folder import GraphFacts
 from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
 from aspectra.summary.totals import Summary, Tally
-from aspectra.training.adapted import Adaptation
+from aspectra.training.adapt.record import Adaptation
 
 __all__ = [
     "Adaptation",

@@ -5,8 +5,8 @@ import pytest
 
 from aspectra import Analyzer
 from aspectra.analysis import pipeline
-from aspectra.analysis.folder import load_model
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.model.folder import load_model
 
 THINGS = ["soup", "wine", "staff", "music", "bread", "view"]
 TEXTS = [f"The {thing} was {word}." for thing in THINGS for word in ("good", "cold", "rude")]

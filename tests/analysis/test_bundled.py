@@ -6,7 +6,7 @@ Each floor is a little under the score in docs/scores.md, since processors round
 import pytest
 
 from aspectra import Analyzer, evaluate
-from aspectra.analysis.folder import BUNDLED
+from aspectra.model.folder import BUNDLED
 
 from helpers import json_lines
 

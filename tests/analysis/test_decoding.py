@@ -3,13 +3,13 @@ import re
 import numpy as np
 import pytest
 
-from aspectra.analysis.expressions import best_stretches
+from aspectra.analysis.decoding.expressions import best_stretches
+from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.decoding.terms import find_terms
 from aspectra.analysis.heads import Detection, Reading, Term, detected
-from aspectra.analysis.manifest import Decoding, Operating, SchemeInfo
-from aspectra.analysis.merging import Merger
-from aspectra.analysis.model import Scheme
-from aspectra.analysis.schemes import describe_category
-from aspectra.analysis.terms import find_terms
+from aspectra.model.manifest import Decoding, Operating, SchemeInfo
+from aspectra.model.model import Scheme
+from aspectra.model.schemes import describe_category
 from aspectra.opinions import Span
 from aspectra.text.passages import Word
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from aspectra import AspectraError, Span, analyze_file
-from aspectra.corpora.formats import read_labelled
+from aspectra.corpora.read import read_labelled
 from aspectra.corpora.untokenise import untokenise
 
 from helpers import TINY_MODEL, write

@@ -4,7 +4,7 @@ import pytest
 
 from aspectra import AspectraError, evaluate
 from aspectra.corpora.benchmarks import load_corpus
-from aspectra.corpora.formats import read_labelled
+from aspectra.corpora.read import read_labelled
 from aspectra.evaluation.protocols import given_terms, gold_category_items
 from aspectra.evaluation.scores import calibration_error, score_classes, score_sets
 

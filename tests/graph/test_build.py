@@ -8,7 +8,7 @@ import pytest
 
 from aspectra import AspectraError, build_graph
 from aspectra.graph.folder import Graph
-from aspectra.graph.names import name_key
+from aspectra.graph.linking.phrases import name_key
 
 from helpers import FIXTURES, Notes, run, write
 

@@ -7,9 +7,9 @@ import pytest
 from aspectra import build_graph
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.graph.folder import Graph
-from aspectra.graph.linker import candidates
-from aspectra.graph.relatedness import relatedness
-from aspectra.graph.selection import Domain, select_entities
+from aspectra.graph.linking.make_lexicon import Domain, select_entities
+from aspectra.graph.linking.offline import candidates
+from aspectra.graph.linking.relatedness import relatedness
 
 from helpers import skip
 

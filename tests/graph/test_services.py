@@ -9,8 +9,8 @@ from urllib.parse import parse_qs
 import pytest
 
 from aspectra import Analyzer, AspectraError, Entity, Span, analyze_file, train
-from aspectra.graph import web
-from aspectra.graph.services import open_service
+from aspectra.graph.linking import requests as web
+from aspectra.graph.linking.web import open_service
 
 from helpers import TINY_MODEL, json_lines, write
 

@@ -5,11 +5,11 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
-from aspectra.nn.category_baselines import AddOneDim, Cartesian
-from aspectra.nn.lstm import BiLstm
-from aspectra.nn.sdgcn import AspectConvolution, Sdgcn, position_weights
-from aspectra.nn.tnet import TNet, proximity
-from aspectra.training.mining import attention_loss
+from aspectra.nn.baselines.categories import AddOneDim, Cartesian
+from aspectra.nn.baselines.lstm import BiLstm
+from aspectra.nn.baselines.sdgcn import AspectConvolution, Sdgcn, position_weights
+from aspectra.nn.baselines.tnet import TNet, proximity
+from aspectra.training.baselines.tnet_attention import attention_loss
 
 SPAN = tensor([[0.0, 0, 1, 1, 0, 0]])
 

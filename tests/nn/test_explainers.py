@@ -3,13 +3,24 @@ import math
 import pytest
 import torch
 
-from aspectra.nn.concepts import ConceptExplainer, concept_shares, joint_loss, starting_concepts
-from aspectra.nn.entities import EntityEmbedding
-from aspectra.nn.focus import nearness
-from aspectra.nn.graphsage import Edges
-from aspectra.nn.pg_explainer import PgExplainer, Trees, mask_cost, masked_vectors, unroll
-from aspectra.nn.polarity import PolarityHead
-from aspectra.training.reasons import explanation_edges, masks
+from aspectra.nn.entities.embedding import EntityEmbedding
+from aspectra.nn.entities.graphsage import Edges
+from aspectra.nn.explainers.concepts import (
+    ConceptExplainer,
+    concept_shares,
+    joint_loss,
+    starting_concepts,
+)
+from aspectra.nn.explainers.opinion_features import nearness
+from aspectra.nn.explainers.pg_explainer import (
+    PgExplainer,
+    Trees,
+    mask_cost,
+    masked_vectors,
+    unroll,
+)
+from aspectra.nn.heads.polarity import PolarityHead
+from aspectra.training.explainers.related_entities import explanation_edges, masks
 
 
 def test_concept_shares_by_hand():

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from aspectra.nn.dropout import ByteDropout
-from aspectra.nn.expression import ExpressionPointer, expression_loss
+from aspectra.nn.heads.expression import ExpressionPointer, expression_loss
 
 
 def test_the_loss_sums_the_right_answers_probabilities():

@@ -3,12 +3,12 @@ import math
 import pytest
 import torch
 
-from aspectra.nn.entities import NO_ENTITY, EntityEmbedding
-from aspectra.nn.graphsage import Edges, SageLayer, both_ways, walk_loss
-from aspectra.nn.polarity import PolarityHead
-from aspectra.nn.probe import Probe, gate_directions, near_and_far
-from aspectra.nn.walks import Walker
-from aspectra.training.knowledge import embed_clusters
+from aspectra.nn.entities.embedding import NO_ENTITY, EntityEmbedding
+from aspectra.nn.entities.graphsage import Edges, SageLayer, both_ways, walk_loss
+from aspectra.nn.entities.probe import Probe, gate_directions, near_and_far
+from aspectra.nn.entities.walks import Walker
+from aspectra.nn.heads.polarity import PolarityHead
+from aspectra.training.entities.prepare import embed_clusters
 
 # Node 0 is joined to 1 with weight 3, and to 2 with weight 1. Node 3 is alone.
 STAR = Edges.averaging(*both_ways(torch.tensor([[0, 1], [0, 2]])), torch.tensor([3.0, 1, 3, 1]))

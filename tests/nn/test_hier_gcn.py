@@ -6,10 +6,10 @@ import torch
 
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.protocols import gold_category_items
-from aspectra.nn.cooccurrence import count_adjacency
-from aspectra.nn.hier_gcn import HierGcn, attention_pool, hierarchical_loss
-from aspectra.nn.queries import QueryLayout
-from aspectra.nn.spans import pool_spans
+from aspectra.nn.heads.cooccurrence import count_adjacency
+from aspectra.nn.heads.hier_gcn import HierGcn, attention_pool, hierarchical_loss
+from aspectra.nn.heads.match import pool_spans
+from aspectra.nn.heads.queries import QueryLayout
 from aspectra.opinions import POLARITIES
 
 NEGATIVE, NEUTRAL, POSITIVE = torch.eye(3)

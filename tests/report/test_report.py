@@ -8,8 +8,8 @@ import pytest
 from aspectra import AspectraError, Explanation, analyze_file, write_report
 from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
 from aspectra.report import quotes
-from aspectra.report.columns import Columns
 from aspectra.report.study import Study
+from aspectra.tables.columns.choose import Columns
 
 from helpers import (
     EXAMPLE,

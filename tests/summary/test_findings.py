@@ -4,7 +4,7 @@ import pytest
 
 from aspectra import Opinion, Polarity
 from aspectra.summary import findings
-from aspectra.summary.breakdown import Breakdown, Remark, Review, Subject
+from aspectra.summary.counts import Breakdown, Remark, Review, Subject
 from aspectra.summary.periods import divide
 from aspectra.summary.statistics import chance_of_rise, discoveries, wilson
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import ByteLevelBPETokenizer, SentencePieceUnigramTokenizer
 
-from aspectra.analysis.folder import BUNDLED
+from aspectra.model.folder import BUNDLED
 from aspectra.text.markup import clean
 from aspectra.text.passages import Segmenter
 from aspectra.text.sentences import split_sentences

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from aspectra.training import export, gate, knowledge
+from aspectra.training.entities import gate
+from aspectra.training.entities import prepare as knowledge
+from aspectra.training.export import onnx as export
 
 from helpers import write
 

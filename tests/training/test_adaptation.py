@@ -9,10 +9,10 @@ import transformers
 from aspectra import AspectraError, adapt, train
 from aspectra.cli.main import app
 from aspectra.training import api
-from aspectra.training.adaptation import MaskedWords
-from aspectra.training.encoders import load_encoder
+from aspectra.training.adapt.masked_words import MaskedWords
+from aspectra.training.data.aligner import Item
+from aspectra.training.fit.encoders import load_encoder
 from aspectra.training.recipe import TrainingSettings
-from aspectra.training.targets import Item
 
 from helpers import Notes, write
 

@@ -7,10 +7,10 @@ import torch
 
 from aspectra import Analyzer, AspectraError, evaluate, train
 from aspectra.evaluation.comparison import Agreement, Errors, errors_by
-from aspectra.training.mining import MiningObjective
+from aspectra.training.baselines.glove import read_word_vectors
+from aspectra.training.baselines.tnet_attention import MiningObjective
+from aspectra.training.fit.setup import set_up
 from aspectra.training.recipe import load_recipe, packaged
-from aspectra.training.setup import set_up
-from aspectra.training.word_vectors import read_word_vectors
 
 from helpers import TINY_MODEL, Notes, run, write
 

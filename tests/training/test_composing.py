@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectra.opinions import Example, Layer, Opinion, Polarity, Span
-from aspectra.training.composing import Composer
-from aspectra.training.editing import joined, replaced
-from aspectra.training.phrasebook import Phrasebook
-from aspectra.training.topics import Remark, Statement, Topic, Topics, stems_of
+from aspectra.training.augment.adjectives import Phrasebook
+from aspectra.training.augment.edits import joined, replaced
+from aspectra.training.augment.made_up_categories import Remark, Statement, Topic, Topics, stems_of
+from aspectra.training.augment.sentences import Composer
 
 WORDS = {"great": "positive", "lovely": "positive", "awful": "negative", "bad": "negative"}
 

@@ -4,14 +4,14 @@ import random
 import pytest
 
 from aspectra import Monitor
-from aspectra.analysis.terms import BEGIN, INSIDE, OUTSIDE
+from aspectra.analysis.decoding.terms import BEGIN, INSIDE, OUTSIDE
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.text.words import sentence_key
+from aspectra.training.data.aligner import IGNORED
+from aspectra.training.data.splits import split_corpora
+from aspectra.training.export.thresholds import fit_calibration
+from aspectra.training.fit.setup import set_up
 from aspectra.training.recipe import load_recipe
-from aspectra.training.setup import set_up
-from aspectra.training.splits import split_corpora
-from aspectra.training.targets import IGNORED
-from aspectra.training.tuning import fit_calibration
 
 from helpers import Notes, write
 

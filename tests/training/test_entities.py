@@ -6,15 +6,15 @@ import pytest
 import torch
 
 from aspectra import Analyzer, AspectraError, Entity, Monitor, Opinion, evaluate, train
-from aspectra.analysis.entities import Gate, Link
-from aspectra.analysis.folder import load_model
-from aspectra.analysis.manifest import GateRule
-from aspectra.graph.vectors import Int8Rows, unit
-from aspectra.nn.probe import Probe
-from aspectra.training.gate import fit_senses, fit_triplets
-from aspectra.training.objective import Objective
+from aspectra.arrays import Int8Rows, unit
+from aspectra.model.entity_table import Gate, Link
+from aspectra.model.folder import load_model
+from aspectra.model.manifest import GateRule
+from aspectra.nn.entities.probe import Probe
+from aspectra.training.entities.gate import fit_senses, fit_triplets
+from aspectra.training.fit.losses import Objective
+from aspectra.training.fit.setup import set_up
 from aspectra.training.recipe import load_recipe
-from aspectra.training.setup import set_up
 
 from helpers import Notes, write
 

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aspectra import Analyzer, AspectraError, Opinion, analyze_file, evaluate, train
-from aspectra.analysis.folder import load_model
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.arrays import Int8Rows
 from aspectra.cli.display import highlighted
-from aspectra.graph.vectors import Int8Rows
+from aspectra.model.folder import load_model
 
 from helpers import TINY_MODEL, run, write
 

@@ -6,13 +6,15 @@ import transformers
 from onnx.numpy_helper import to_array
 
 from aspectra import Analyzer, AspectraError, Monitor, train
-from aspectra.analysis.folder import BUNDLED
-from aspectra.analysis.sessions import OnnxRunner
-from aspectra.training import export, quantise, rounding
+from aspectra.model.folder import BUNDLED
+from aspectra.model.onnx import OnnxRunner
+from aspectra.training.export import int8_graph as quantise
+from aspectra.training.export import int8_levels as rounding
+from aspectra.training.export import onnx as export
+from aspectra.training.fit.setup import set_up
+from aspectra.training.fit.torch_runner import torch_model
+from aspectra.training.fit.warm_start import stored_weights
 from aspectra.training.recipe import load_recipe
-from aspectra.training.setup import set_up
-from aspectra.training.torch_model import torch_model
-from aspectra.training.warm_start import stored_weights
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from aspectra import Analyzer, AspectraError, train
-from aspectra.analysis.folder import load_model
+from aspectra.model.folder import load_model
 from aspectra.training.recipe import packaged
 
 from helpers import Notes, write

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from aspectra.graph.vectors import Int8Rows
-from aspectra.training.rounding import LINEAR_LIMIT, Seen, input_levels, round_weight
+from aspectra.arrays import Int8Rows
+from aspectra.training.export.int8_levels import LINEAR_LIMIT, Seen, input_levels, round_weight
 
 
 def test_an_outlier_channel_gives_half_its_excess_to_the_weights():

@@ -7,8 +7,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from aspectra import Analyzer, AspectraError, evaluate, train
-from aspectra.training import loop
-from aspectra.training.loop import rate_factor
+from aspectra.training.fit import loop
+from aspectra.training.fit.loop import rate_factor
 from aspectra.training.recipe import load_recipe, packaged
 
 from helpers import Notes, write

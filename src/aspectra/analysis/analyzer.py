@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from aspectra.analysis.aspects import Aspect
-from aspectra.analysis.folder import load_model
+from aspectra.analysis.named_aspects import Aspect
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.analysis.schemes import Categories, resolve_scheme
 from aspectra.errors import InputError
-from aspectra.files.source import StrPath
+from aspectra.model.folder import load_model
+from aspectra.model.schemes import Categories, resolve_scheme
 from aspectra.opinions import Analysis
-from aspectra.workers import worker_count
+from aspectra.system.cores import worker_count
+from aspectra.system.paths import StrPath
 
 
 class Analyzer:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aspectra.analysis.manifest import Operating
-from aspectra.analysis.model import Model, Scheme
-from aspectra.analysis.terms import find_terms
-from aspectra.graph.vectors import Floats
+from aspectra.analysis.decoding.terms import find_terms
+from aspectra.arrays import Floats
+from aspectra.model.manifest import Operating
+from aspectra.model.model import Model, Scheme
 from aspectra.opinions import Entity, Explanation, Span
 from aspectra.text.passages import Passage
 

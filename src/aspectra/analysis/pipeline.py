@@ -10,18 +10,18 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from aspectra.analysis.aspects import Aspect, locate_aspects
-from aspectra.analysis.batching import Outcome, Task, start
-from aspectra.analysis.explaining import explain_claims
-from aspectra.analysis.expressions import find_expressions
+from aspectra.analysis.decoding.expressions import find_expressions
+from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.explain.search import explain_claims
 from aspectra.analysis.heads import Reading, Scan, read_passage, scan
-from aspectra.analysis.merging import Merger
-from aspectra.analysis.model import Model, Scheme, remembering
+from aspectra.analysis.named_aspects import Aspect, locate_aspects
+from aspectra.analysis.scheduling import Outcome, Task, start
 from aspectra.errors import InputError, ModelError
+from aspectra.model.model import Model, Scheme, remembering
 from aspectra.opinions import Analysis
-from aspectra.text.headings import is_heading
 from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
+from aspectra.text.pros_cons import is_heading
 
 MAX_CHARACTERS = 1_000_000
 # Among this many passages, most share their length with several others.

@@ -75,9 +75,9 @@ def analyze(
 ) -> None:
     """Find the opinions in a file of reviews, or in one text."""
     from aspectra.cli.display import closing_line, show_opinions, show_summary
-    from aspectra.files.results import Result
     from aspectra.jobs.running import Options, analyze_texts, run_file
-    from aspectra.report.columns import ReportOptions
+    from aspectra.result import Result
+    from aspectra.tables.columns.choose import ReportOptions
 
     if (file is None) == (text is None):
         raise InputError('Give either a file of reviews, - for standard input, or --text "...".')

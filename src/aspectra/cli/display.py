@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from aspectra.cli.console import shown
-from aspectra.files.results import Result
 from aspectra.opinions import Explanation, Mode, Opinion, Polarity, Span
+from aspectra.result import Result
 from aspectra.summary.totals import Summary, Tally
 
 # Blue and orange, which readers with the usual kinds of colour blindness can tell apart.

@@ -39,7 +39,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data."""
     from aspectra.evaluation import api
-    from aspectra.files.results import to_json
+    from aspectra.result import to_json
 
     result = api.evaluate(
         labels,

@@ -27,7 +27,7 @@ def build(
     threads: ThreadsOption = None,
 ) -> None:
     """Number, cluster and store a knowledge graph."""
-    from aspectra.graph.build import build_graph
+    from aspectra.graph.build.api import build_graph
 
     facts = build_graph(
         sources, output, language=language, threads=threads, monitor=ConsoleMonitor()

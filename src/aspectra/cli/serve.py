@@ -22,7 +22,7 @@ def serve(
     device: DeviceOption = "cpu",
 ) -> None:
     """Serve the model over HTTP, with a page to try it on."""
-    from aspectra.integrations.server import api
+    from aspectra.server import api
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("aspectra.server").setLevel(logging.INFO)

@@ -10,12 +10,12 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from aspectra.corpora.formats import read_labelled
+from aspectra.corpora.read import read_labelled
 from aspectra.errors import InputError, did_you_mean
-from aspectra.files.cache import cache_folder, store
-from aspectra.files.checksums import sha256
-from aspectra.files.source import StrPath
 from aspectra.opinions import Example
+from aspectra.system.cache import cache_folder, store
+from aspectra.system.checksums import sha256
+from aspectra.system.paths import StrPath
 
 DOWNLOAD_ROOT = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 60

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from aspectra.corpora.labels import parse_polarity, reading
+from aspectra.corpora.checks import parse_polarity, reading
 from aspectra.corpora.untokenise import untokenise
 from aspectra.opinions import Example, Layer, Opinion, Span
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from aspectra.corpora.labels import checked_span, first_occurrence, parse_polarity, reading
+from aspectra.corpora.checks import checked_span, first_occurrence, parse_polarity, reading
 from aspectra.errors import InputError
-from aspectra.files.source import Source
-from aspectra.files.xml_records import xml_elements
 from aspectra.opinions import Example, Layer, Opinion, Span
+from aspectra.tables.formats.xml import xml_elements
+from aspectra.tables.source import Source
 
 _LABEL_TAGS = ("aspectTerm", "aspectCategory", "Opinion")
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from aspectra.corpora.labels import Faults
-from aspectra.corpora.records import build_example, layers_in, parse_opinion
+from aspectra.corpora.checks import Faults
+from aspectra.corpora.json_labels import build_example, layers_in, parse_opinion
 from aspectra.errors import InputError
-from aspectra.files.names import fold
-from aspectra.files.table import as_text
 from aspectra.opinions import Example, Opinion, Span
+from aspectra.tables.columns.vocabulary import fold
+from aspectra.tables.table import as_text
 from aspectra.text.words import find_phrase
 
 _OURS = "row text_column error sentence_start sentence_end expression_start expression_end"

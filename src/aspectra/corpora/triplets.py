@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from aspectra.corpora.labels import parse_polarity, reading
+from aspectra.corpora.checks import parse_polarity, reading
 from aspectra.corpora.untokenise import untokenise
 from aspectra.opinions import Example, Layer, Opinion, Span
 

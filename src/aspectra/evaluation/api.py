@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from aspectra.analysis.folder import load_model
-from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.analysis.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
 from aspectra.evaluation.faithfulness import measure_faithfulness
 from aspectra.evaluation.predictions import Evaluation, Predictions
 from aspectra.evaluation.protocols import in_scheme
-from aspectra.files.source import StrPath, check_path
+from aspectra.model.folder import load_model
+from aspectra.model.model import Model, Scheme
+from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
-from aspectra.workers import worker_count
+from aspectra.system.cores import worker_count
+from aspectra.system.paths import StrPath, check_path
 
 # A test set may hold a few categories that training lacked. They count as misses.
 _SCHEME_COVERAGE = 0.9

@@ -9,16 +9,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from aspectra.analysis.concepts import read_concepts, significance
-from aspectra.analysis.explaining import WORDS, drop, explain_claims
+from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.explain.deletion import Subject
+from aspectra.analysis.explain.search import WORDS, drop, explain_claims
 from aspectra.analysis.heads import read_passage
-from aspectra.analysis.merging import Merger
-from aspectra.analysis.model import Model, remembering
 from aspectra.analysis.parallel import in_parallel
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.analysis.subjects import Subject
+from aspectra.evaluation.concepts import read_concepts, significance
 from aspectra.evaluation.protocols import given_terms
 from aspectra.evaluation.scores import Item, LabelScore, score_sets
+from aspectra.model.model import Model, remembering
 from aspectra.monitor import Monitor
 from aspectra.opinions import POLARITIES, Example, Mode, Polarity, Span
 from aspectra.text.passages import Word

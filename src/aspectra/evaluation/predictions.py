@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from aspectra.analysis.manifest import ConfidenceKind
 from aspectra.analysis.pipeline import Pipeline, Request, home_of
 from aspectra.evaluation.comparison import Agreement, Comparison, Errors, errors_by
 from aspectra.evaluation.faithfulness import Faithfulness
@@ -23,6 +22,7 @@ from aspectra.evaluation.scores import (
     score_classes,
     score_sets,
 )
+from aspectra.model.manifest import ConfidenceKind
 from aspectra.opinions import Example, Layer, Opinion, Polarity, Span
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from aspectra.analysis.manifest import SchemeInfo
 from aspectra.evaluation.scores import Item
+from aspectra.model.manifest import SchemeInfo
 from aspectra.opinions import Example, Opinion, Polarity
 
 

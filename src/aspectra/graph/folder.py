@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.errors import InputError, require_extra
-from aspectra.files.checksums import sha256
-from aspectra.files.source import StrPath
-from aspectra.graph.names import name_key
+from aspectra.graph.linking.phrases import name_key
+from aspectra.system.checksums import sha256
+from aspectra.system.paths import StrPath
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

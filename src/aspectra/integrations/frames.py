@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from aspectra.analysis.schemes import Categories
 from aspectra.errors import InputError
-from aspectra.files.layout import Column, Layout, storable
-from aspectra.files.source import StrPath
-from aspectra.files.survey import survey
 from aspectra.jobs.running import Options, analyze_texts, table_of
+from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
+from aspectra.results.table_columns import Column, Layout, storable
+from aspectra.system.paths import StrPath
+from aspectra.tables.profile import survey
 
 _Columns = dict[Column, list[Any]]
 

@@ -11,11 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from aspectra.analysis.folder import BUNDLED, load_model, locate_model
-from aspectra.analysis.manifest import MANIFEST
-from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.analysis.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.errors import (
     InputError,
     ModelError,
@@ -24,9 +20,13 @@ from aspectra.errors import (
     did_you_mean,
     require_extra,
 )
-from aspectra.files.source import StrPath
-from aspectra.files.survey import SAMPLE_SIZE
+from aspectra.model.folder import BUNDLED, load_model, locate_model
+from aspectra.model.manifest import MANIFEST
+from aspectra.model.model import Model, Scheme
+from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.opinions import Analysis
+from aspectra.system.paths import StrPath
+from aspectra.tables.profile import SAMPLE_SIZE
 
 _SPAN = "text: string, start: int, end: int"
 _ENTITY = "id: string, label: string"

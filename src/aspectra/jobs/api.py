@@ -4,13 +4,13 @@ import io
 from collections.abc import Sequence
 from typing import IO
 
-from aspectra.analysis.schemes import Categories
 from aspectra.errors import InputError
-from aspectra.files.source import StrPath
 from aspectra.jobs.running import Options, run_file
+from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
-from aspectra.report.columns import ReportOptions
 from aspectra.summary.totals import Summary
+from aspectra.system.paths import StrPath
+from aspectra.tables.columns.choose import ReportOptions
 
 
 def analyze_file(

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO
 
 from aspectra.errors import OutputError
-from aspectra.files.destination import Destination
-from aspectra.files.source import StrPath
-from aspectra.files.writing import output_format
 from aspectra.jobs.journal import Journal
+from aspectra.results.writers import output_format
+from aspectra.system.atomic import Destination
+from aspectra.system.paths import StrPath
 
 
 class OutputFile(Destination):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from aspectra.files.results import JsonWriter
-from aspectra.files.saved_results import read_results
-from aspectra.files.source import open_source
 from aspectra.report.api import ReportFile
-from aspectra.report.columns import Columns
+from aspectra.result import JsonWriter
+from aspectra.results.read import read_results
+from aspectra.tables.columns.choose import Columns
+from aspectra.tables.source import open_source
 
 
 @contextmanager

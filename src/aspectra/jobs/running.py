@@ -7,27 +7,28 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import IO
 
-from aspectra.analysis.folder import load_model
-from aspectra.analysis.model import Model, Scheme
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.analysis.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.errors import InputError, check_confidence
-from aspectra.files.checksums import sha256
-from aspectra.files.layout import Layout
-from aspectra.files.reading import open_table
-from aspectra.files.results import JsonWriter, Result
-from aspectra.files.source import StrPath, open_source
-from aspectra.files.survey import Survey, survey
-from aspectra.files.table import Record, Table
-from aspectra.files.text_column import choose_text_column, find_column
-from aspectra.files.writing import JSON_FORMATS, make_writer
-from aspectra.jobs.job import Job
 from aspectra.jobs.output_file import OutputFile
+from aspectra.jobs.stream import Job
 from aspectra.jobs.texts import texts_of
+from aspectra.model.folder import load_model
+from aspectra.model.model import Model, Scheme
+from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
-from aspectra.report.columns import ReportOptions, choose_columns
+from aspectra.result import JsonWriter, Result
+from aspectra.results.table_columns import Layout
+from aspectra.results.writers import JSON_FORMATS, make_writer
 from aspectra.summary.totals import Summary
-from aspectra.workers import worker_count
+from aspectra.system.checksums import sha256
+from aspectra.system.cores import worker_count
+from aspectra.system.paths import StrPath
+from aspectra.tables.columns.choose import ReportOptions, choose_columns
+from aspectra.tables.columns.text import choose_text_column, find_column
+from aspectra.tables.open import open_table
+from aspectra.tables.profile import Survey, survey
+from aspectra.tables.source import open_source
+from aspectra.tables.table import Record, Table
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None
@@ -181,7 +182,7 @@ def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, st
 
     layout = Layout(found, job.summary.columns, explained=job.pipeline.explain)
     if target.format == ".xlsx":
-        from aspectra.files.xlsx_writer import check_excel_limits
+        from aspectra.results.xlsx import check_excel_limits
 
         check_excel_limits(found, layout)
     for old, new in {}.items() if target.format in JSON_FORMATS else layout.renamed.items():

@@ -7,8 +7,8 @@ from functools import reduce
 from itertools import islice
 from typing import Any
 
-from aspectra.files.table import Table, look_up, review_text, without
-from aspectra.summary.totals import is_blank
+from aspectra.tables.table import Table, look_up, review_text, without
+from aspectra.text.answers import is_blank
 from aspectra.text.words import find_phrase
 
 

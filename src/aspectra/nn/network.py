@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from aspectra.nn.architecture import Architecture, make_parts
+from aspectra.nn.baselines.lstm import LstmEncoder
 from aspectra.nn.encoder import Encoder
-from aspectra.nn.entities import EntityEmbedding, FixedEntities
-from aspectra.nn.lstm import LstmEncoder
-from aspectra.nn.parts import Architecture, make_parts
-from aspectra.nn.queries import Describer, QueryLayout
+from aspectra.nn.entities.embedding import EntityEmbedding, FixedEntities
+from aspectra.nn.heads.queries import Describer, QueryLayout
 
 
 class SchemeState(nn.Module):

@@ -4,15 +4,16 @@ import os
 from pathlib import Path
 
 from aspectra.errors import OutputError
-from aspectra.files.destination import Destination
-from aspectra.files.saved_results import read_results
-from aspectra.files.source import StrPath, open_source
-from aspectra.files.survey import survey
-from aspectra.files.table import Record, Table
 from aspectra.monitor import Monitor
-from aspectra.report.columns import Columns, ReportOptions, choose_columns
 from aspectra.report.page import render
 from aspectra.report.study import Results, Study
+from aspectra.results.read import read_results
+from aspectra.system.atomic import Destination
+from aspectra.system.paths import StrPath
+from aspectra.tables.columns.choose import Columns, ReportOptions, choose_columns
+from aspectra.tables.profile import survey
+from aspectra.tables.source import open_source
+from aspectra.tables.table import Record, Table
 
 
 def write_report(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aspectra.summary.breakdown import Slice, Subject
+from aspectra.summary.counts import Slice, Subject
 from aspectra.summary.statistics import wilson
 
 _TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)

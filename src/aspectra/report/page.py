@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from aspectra.files.layout import storable
 from aspectra.opinions import Polarity
 from aspectra.report import charts, quotes
-from aspectra.report.labels import Labels
+from aspectra.report.category_labels import Labels
 from aspectra.report.study import Study
 from aspectra.report.templating import Assets
+from aspectra.results.table_columns import storable
 from aspectra.summary import findings
-from aspectra.summary.breakdown import ANYTHING, Subject
+from aspectra.summary.counts import ANYTHING, Subject
 from aspectra.summary.periods import spelt
 from aspectra.summary.statistics import wilson
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from aspectra.files.results import to_json
 from aspectra.opinions import POLARITIES, Opinion, Polarity, Span
-from aspectra.summary.breakdown import Remark, Review, Subject
+from aspectra.result import to_json
+from aspectra.summary.counts import Remark, Review, Subject
 
 BUDGET = 6_500_000  # bytes
 ASPECT, EXPRESSION, EXPLAINED = 1, 2, 4

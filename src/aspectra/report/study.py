@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
 
-from aspectra.files.results import Result
-from aspectra.report.aspects import Spellings, spelling
-from aspectra.report.columns import Columns
-from aspectra.summary.breakdown import Breakdown, Remark, Review, Subject
+from aspectra.result import Result
+from aspectra.summary.aspect_groups import Spellings, spelling
+from aspectra.summary.counts import Breakdown, Remark, Review, Subject
 from aspectra.summary.periods import Periods, divide, spelt
-from aspectra.summary.totals import is_blank
+from aspectra.tables.columns.choose import Columns
+from aspectra.text.answers import is_blank
 
 MOST_GROUPS = 60
 _LISTED_FAILURES = 20

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from aspectra.summary.breakdown import Breakdown, Slice, Subject
+from aspectra.summary.counts import Breakdown, Slice, Subject
 from aspectra.summary.statistics import chance_of_rise, discoveries
 
 _FEWEST_RATED = 3

@@ -1,20 +1,14 @@
 """Running totals of a job. Their size depends on the vocabulary, not on the number of texts."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from aspectra.opinions import Analysis, Opinion, Polarity
+from aspectra.text.answers import is_blank
 
-# What people and programs write in place of an answer.
-_NO_ANSWER = re.compile(r"\s*+(?:#?n/?a|nan|null|none|nil|-+|\\n)?\s*+", re.IGNORECASE)
 _LISTED_FAILURES = 20
 _QUOTE_LENGTHS = range(25, 111)
-
-
-def is_blank(text: str) -> bool:
-    return _NO_ANSWER.fullmatch(text) is not None
 
 
 @dataclass(frozen=True, slots=True)

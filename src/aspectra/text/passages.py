@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from aspectra.opinions import Span
-from aspectra.text.headings import Heading, headings_over
 from aspectra.text.markup import Cleaned, clean
+from aspectra.text.pros_cons import Heading, headings_over
 from aspectra.text.sentences import split_sentences
 from aspectra.text.windows import cut_windows
 from aspectra.text.words import is_word_character

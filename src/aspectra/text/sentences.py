@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import sentencex
 
-from aspectra.text.headings import run_on_headings
+from aspectra.text.pros_cons import run_on_headings
 
 # sentencex never ends a sentence inside quotes or brackets. In reviews these are often inch
 # marks, or wrap the whole text, so it does not get to see them.

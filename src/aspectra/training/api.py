@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from aspectra.analysis.folder import model_folder
-from aspectra.analysis.manifest import MANIFEST, describe_problems
 from aspectra.errors import InputError, OutputError, require_extra
-from aspectra.files.source import StrPath, one_or_many
+from aspectra.model.folder import model_folder
+from aspectra.model.manifest import MANIFEST, describe_problems
 from aspectra.monitor import Monitor
-from aspectra.training.adapted import Adaptation
+from aspectra.system.paths import StrPath, one_or_many
+from aspectra.training.adapt.record import Adaptation
+from aspectra.training.data.reviews import read_reviews
 from aspectra.training.recipe import TrainingSettings, load_recipe
-from aspectra.training.reviews import read_reviews
 
 
 def train(
@@ -84,8 +84,8 @@ def adapt(
     `train` takes that folder as its `encoder`. After an interruption, the same call resumes.
     """
     require_extra("train", "Adapting an encoder", "torch", "transformers", "accelerate")
-    from aspectra.training.adaptation import run_adaptation
-    from aspectra.training.encoders import ADAPTATION_RECORD
+    from aspectra.training.adapt.masked_words import run_adaptation
+    from aspectra.training.fit.encoders import ADAPTATION_RECORD
 
     try:
         settings = TrainingSettings(epochs=epochs, seed=seed, rate=3e-5, head_rate=3e-5)

@@ -7,10 +7,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationError, model_validator
 
-from aspectra.analysis.manifest import Settings, describe_problems
 from aspectra.errors import InputError, did_you_mean
-from aspectra.files.source import StrPath, open_source
-from aspectra.graph.services import LinkerName
+from aspectra.graph.linking.web import LinkerName
+from aspectra.model.manifest import Settings, describe_problems
+from aspectra.system.paths import StrPath
+from aspectra.tables.source import open_source
 
 
 class TermSettings(Settings):

@@ -5,27 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aspectra.analysis.folder import save_model
-from aspectra.analysis.language import learn_language
-from aspectra.analysis.model import Model, remembering
-from aspectra.analysis.sessions import OnnxRunner
 from aspectra.corpora.benchmarks import load_corpus
+from aspectra.model.folder import save_model
+from aspectra.model.language import learn_language
+from aspectra.model.model import Model, remembering
+from aspectra.model.onnx import OnnxRunner
 from aspectra.monitor import Monitor
 from aspectra.nn.encoder import Encoder
-from aspectra.training.card import write_card
-from aspectra.training.checkpoint import Checkpoint, writing
-from aspectra.training.explainers import fit_explainers
-from aspectra.training.export import export_graphs
-from aspectra.training.gains import changes
-from aspectra.training.gate import FittedGate, fit_gate
-from aspectra.training.loop import for_this_process, make_accelerator, optimise
-from aspectra.training.mining import MINING_SHARE, MiningObjective
-from aspectra.training.objective import Objective
+from aspectra.training.baselines.tnet_attention import MINING_SHARE, MiningObjective
+from aspectra.training.entities.gate import FittedGate, fit_gate
+from aspectra.training.explainers.fit import fit_explainers
+from aspectra.training.export.before_and_after import changes
+from aspectra.training.export.card import write_card
+from aspectra.training.export.onnx import export_graphs
+from aspectra.training.export.thresholds import tune, tune_unseen
+from aspectra.training.fit.checkpoint import Checkpoint, writing
+from aspectra.training.fit.loop import for_this_process, make_accelerator, optimise
+from aspectra.training.fit.losses import Objective
+from aspectra.training.fit.setup import Setup, set_up
+from aspectra.training.fit.torch_runner import torch_model
+from aspectra.training.fit.validation import overall_score, predict, validation_sets
 from aspectra.training.recipe import Recipe
-from aspectra.training.setup import Setup, set_up
-from aspectra.training.torch_model import torch_model
-from aspectra.training.tuning import tune, tune_unseen
-from aspectra.training.validation import overall_score, predict, validation_sets
 
 # The encoder drifts, so the descriptions are read again this often.
 _STEPS_BETWEEN_DESCRIPTIONS = 50

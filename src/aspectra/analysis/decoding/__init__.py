@@ -1,0 +1,1 @@
+"""From probabilities to opinions. Nothing here runs a model."""

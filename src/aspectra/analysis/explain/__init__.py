@@ -1,0 +1,1 @@
+"""The words and entities that an opinion rests on."""

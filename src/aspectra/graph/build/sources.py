@@ -1,0 +1,109 @@
+"""Tell what kind of graph a file is, and stream it into the spool."""
+
+import bz2
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, cast
+
+from aspectra.errors import InputError
+from aspectra.graph.build.edge_lists import PATH_SEPARATOR, read_edge_list, read_taxonomy
+from aspectra.graph.build.spool import Spool, Tally
+from aspectra.graph.build.triples import is_statement, read_triples
+from aspectra.graph.build.wordnet import is_wordnet, read_wordnet
+from aspectra.tables.encoding import STRAY_BYTES, detect_encoding
+from aspectra.tables.lines import record_too_long
+from aspectra.tables.table import MAX_RECORD_CHARACTERS
+
+_HEAD_LINES = 200
+_LINES_BETWEEN_REPORTS = 50_000
+_TRIPLE_SUFFIXES = frozenset([".nt", ".nq", ".ttl", ".tql"])
+
+
+def expand(paths: Sequence[Path]) -> list[Path]:
+    """A folder that is not WordNet's stands for the files in it."""
+    found = []
+    for path in paths:
+        if path.is_dir() and not is_wordnet(path):
+            files = sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
+            if not files:
+                raise InputError(
+                    f"{path} holds no file, and folders inside it are not read. "
+                    "Name the files, or the folders that hold them."
+                )
+            found += files
+        elif path.is_dir() or path.is_file():
+            found.append(path)
+        else:
+            raise InputError(f"There is no file or folder {path}. Check the path.")
+    if not found:
+        raise InputError("There is no source to read. Name a dump, an edge list or WordNet.")
+    return found
+
+
+def size_of(path: Path) -> int:
+    return (path / "data.noun" if path.is_dir() else path).stat().st_size
+
+
+def read_source(path: Path, spool: Spool, advance: Callable[[int], None], language: str) -> Tally:
+    """`advance` is told of the bytes read, as they are on the disk."""
+    if path.is_dir():
+        tally = Tally(path.name, "WordNet")
+        read_wordnet(path, spool, tally)
+        advance(size_of(path))
+        return tally
+
+    tally = Tally(path.name, "edge list")
+    lines = _lines(path, tally, advance)
+    first = list(islice(lines, _HEAD_LINES))
+    head = [line for line in first if line.strip() and not line.startswith("#")]
+    if any("\0" in line for line in head[:3]):
+        raise InputError(f"{path} is not text. Save a workbook's sheet as CSV.")
+    if any(line.startswith(("@prefix", "PREFIX", "<?xml")) for line in head):
+        raise InputError(
+            f"{path} is Turtle or RDF/XML. Convert it to N-Triples, with one statement a line."
+        )
+    if any(map(is_statement, head)) or _TRIPLE_SUFFIXES.intersection(path.suffixes):
+        tally.kind = "triples"
+        read_triples(chain(first, lines), spool, tally, language=language)
+    elif 2 * sum(PATH_SEPARATOR in line and "\t" not in line for line in head) >= len(head) > 0:
+        tally.kind = "taxonomy"
+        read_taxonomy(chain(first, lines), spool, tally)
+    else:
+        read_edge_list(chain(first, lines), spool, tally, head)
+    return tally
+
+
+def _lines(path: Path, tally: Tally, advance: Callable[[int], None]) -> Iterator[str]:
+    try:
+        with path.open("rb") as raw:
+            stream = _unpacked(raw)
+            encoding = detect_encoding(stream)
+            stream.seek(0)
+            text = io.TextIOWrapper(stream, encoding, STRAY_BYTES, newline="")
+            reported = 0
+            while line := text.readline(MAX_RECORD_CHARACTERS + 1):
+                tally.lines += 1
+                if len(line) > MAX_RECORD_CHARACTERS:
+                    raise record_too_long(str(path), f"line {tally.lines:,}")
+                if tally.lines % _LINES_BETWEEN_REPORTS == 0:
+                    advance(raw.tell() - reported)
+                    reported = raw.tell()
+                yield line
+            advance(size_of(path) - reported)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"Cannot read {path} past line {tally.lines:,}: {error}. "
+            "If it is a download, it may be incomplete."
+        ) from None
+
+
+def _unpacked(raw: IO[bytes]) -> IO[bytes]:
+    magic = raw.read(4)
+    raw.seek(0)
+    if magic.startswith(b"\x1f\x8b"):
+        return cast("IO[bytes]", gzip.GzipFile(fileobj=raw))
+    return bz2.BZ2File(raw) if magic[:3] == b"BZh" and magic[3:].isdigit() else raw

@@ -1,0 +1,1 @@
+"""Link a review's words to a graph's entities."""

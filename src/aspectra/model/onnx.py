@@ -1,0 +1,81 @@
+"""The one place that makes ONNX Runtime sessions."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from aspectra.arrays import Floats
+from aspectra.errors import DeviceError, require_extra
+from aspectra.model.model import BATCHED
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+# The heads are so small that a copy to a GPU and back would cost more than they do.
+_ENCODERS = ("encoder", "judge")
+# On a processor, this fused kernel takes three times as long as the two that it replaces.
+_SLOW = ["SkipLayerNormFusion"]
+
+
+class OnnxRunner:
+    """Each call runs on the calling thread alone; the pipeline's workers supply the parallelism."""
+
+    def __init__(self, graphs: Mapping[str, bytes], device: str = "cpu") -> None:
+        # ONNX Runtime's wheels store a device id and send usage events, unless this is set before
+        # they are imported. The call covers a program that has imported them already.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # failures are raised, and need not be printed too
+        # A plan would be kept for every sentence length.
+        options.enable_mem_pattern = False
+        self._sessions = {
+            name: _on_gpu(content, options, device)
+            if name in _ENCODERS and device != "cpu"
+            else onnxruntime.InferenceSession(content, options, [_CPU], disabled_optimizers=_SLOW)
+            for name, content in graphs.items()
+        }
+        self._inputs = {
+            name: [each.name for each in session.get_inputs()]
+            for name, session in self._sessions.items()
+        }
+
+    @property
+    def takes_batches(self) -> bool:
+        names = self._sessions.keys() & BATCHED
+        return all(self._sessions[name].get_inputs()[0].shape[0] != 1 for name in names)
+
+    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
+        # An export drops an input that its head never reads.
+        taken = {name: inputs[name] for name in self._inputs[graph]}
+        outputs: list[Floats] = self._sessions[graph].run(None, taken)
+        return outputs
+
+
+def _on_gpu(content: bytes, options: Any, device: str) -> Any:
+    import onnxruntime
+
+    if not (named := re.fullmatch(r"cuda(?::([0-9]+))?", str(device))):
+        raise DeviceError(f"The device is cpu, cuda or one such as cuda:1, not {device!r}.")
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise DeviceError(
+            "This ONNX Runtime has no CUDA provider. Use the device cpu, or run: "
+            "pip uninstall onnxruntime && pip install onnxruntime-gpu"
+        )
+    require_extra("cuda", "The device cuda", "onnx")
+    from aspectra.model.cuda import unquantise
+
+    providers = [(_CUDA, {"device_id": int(named[1] or 0)}), _CPU]
+    session = onnxruntime.InferenceSession(unquantise(content), options, providers)
+    # ONNX Runtime falls back on the processor, which is not what was asked for.
+    if _CUDA not in session.get_providers():
+        raise DeviceError(
+            f"ONNX Runtime cannot start on {device}. Check that there is such a GPU, and that its "
+            "driver, CUDA and cuDNN are the versions that onnxruntime-gpu needs."
+        )
+    return session

@@ -1,0 +1,128 @@
+"""Choose one of a model's schemes, or make one from the user's own categories."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from aspectra.arrays import Floats
+from aspectra.errors import InputError, ModelError
+from aspectra.model.category_files import FILE_ENDINGS, as_pairs, read_categories
+from aspectra.model.manifest import Category, SchemeInfo
+from aspectra.model.model import Model, Scheme
+from aspectra.monitor import Monitor
+from aspectra.system.paths import StrPath
+from aspectra.text.words import lower_words
+
+Categories = StrPath | Sequence[str] | Mapping[str, str] | None
+
+DEFAULT_SCHEME = "general"
+MAX_CATEGORIES = 1000
+# A quarter of hotel reviews mention a meal, so a domain's cues must be in half of the texts or,
+# where those are short, be as dense as in its own reviews.
+_CUE_SHARE = 0.5
+_SHORT_TEXT_CUE_DENSITY = 0.015
+
+
+def resolve_scheme(
+    model: Model, categories: Categories, monitor: Monitor | None = None
+) -> Scheme | None:
+    """A string is a scheme's name first, then an existing file, and otherwise a list.
+
+    With no text to go by, "auto" is the default scheme.
+    """
+    if categories is None or is_auto(categories):
+        return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
+    if isinstance(categories, str):
+        if categories.lower() in model.schemes:
+            return model.schemes[categories.lower()]
+        if not _is_file(categories) and not categories.lower().endswith(FILE_ENDINGS):
+            scheme = _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
+            if "," not in categories:
+                (monitor or Monitor()).warn(
+                    f"'{categories}' is not one of the model's schemes "
+                    f"({', '.join(model.schemes)}), so it is taken as a single category."
+                )
+            return scheme
+    if isinstance(categories, str | PathLike):
+        return _describe(model, read_categories(categories))
+    return _describe(model, as_pairs(categories))
+
+
+def is_auto(categories: Categories) -> bool:
+    """An array of names would compare with "auto" name by name."""
+    return isinstance(categories, str) and categories == "auto"
+
+
+def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
+    """The scheme whose domain the texts are plainly about, or else the default."""
+    sample = [words for text in texts if (words := lower_words(text))]
+    total = sum(map(len, sample))
+
+    def evidence(scheme: Scheme) -> float:
+        cues = set(scheme.info.cues)
+        hits = [sum(word in cues for word in words) for words in sample]
+        share = sum(map(bool, hits)) / max(len(hits), 1)
+        return max(share / _CUE_SHARE, sum(hits) / max(total, 1) / _SHORT_TEXT_CUE_DENSITY)
+
+    best = max(model.schemes.values(), key=evidence, default=None)
+    return best if best and evidence(best) >= 1 else resolve_scheme(model, None)
+
+
+def describe_category(name: str, description: str = "") -> Category:
+    """A category, described by its own name in plain words if need be."""
+    plain = " ".join(re.split(r"[\s#_/]+", name)).strip().lower()
+    return Category(name=name, label=name, description=description.strip() or plain or name)
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(os.path.expanduser(name)).is_file()
+    except OSError:  # a long list is too long for a file's name
+        return False
+
+
+def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
+    names = [name for name, _ in pairs]
+    if not model.has("describer"):
+        raise ModelError(
+            f"The model {model.name} cannot take categories that it was not trained on"
+            f" ({', '.join(names[:5])}). Its schemes are: {', '.join(model.schemes) or 'none'}."
+        )
+    if not 0 < len(names) <= MAX_CATEGORIES or not all(name.strip() for name in names):
+        raise InputError(f"Give from 1 to {MAX_CATEGORIES:,} categories, each with a name.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The category '{repeated[0]}' is listed twice. Remove one.")
+    info = SchemeInfo(
+        name="custom",
+        categories=tuple(describe_category(*pair) for pair in pairs),
+        **model.manifest.decoding.own.model_dump(),
+    )
+    queries = [_query(model, category) for category in info.categories]
+    # Nothing has been counted for these categories, so their graphs are self-loops.
+    adjacency = np.tile(np.eye(len(names), dtype=np.float32), (4, 1, 1))
+    return Scheme(info, np.stack(queries), adjacency)
+
+
+def _query(model: Model, category: Category) -> Floats:
+    """The mean of two wordings. A description alone drifts further from its topic than a name."""
+    name, described = describe_category(category.name).description, category.description
+    if described == name:
+        wordings = [name, f"the {name.removeprefix('the ')}"]
+    elif re.search(r"[^\W\d_]{3}", name):
+        wordings = [name, f"{name}: {described}"]
+    else:  # a code, such as Q1, says nothing
+        wordings = [described]
+    rows = [model.segmenter.ids(wording) for wording in wordings]
+    if not all(map(model.segmenter.fits, rows)):
+        raise InputError(
+            f"The description of '{category.name}' is longer than the model's "
+            f"{model.manifest.max_tokens} tokens. A few words work best."
+        )
+    each = [model.runner.run("describer", states=model.encode(ids))[0][0] for ids in rows]
+    query: Floats = np.mean(each, axis=0)
+    return query

@@ -1,0 +1,1 @@
+"""AR-BERT's entity vectors, and the probe behind its gate."""

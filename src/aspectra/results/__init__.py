@@ -1,0 +1,1 @@
+"""Write results, and read them back."""

@@ -1,0 +1,136 @@
+"""Results as a table: a row for each opinion, with the record's own columns beside it."""
+
+import datetime
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aspectra.opinions import Opinion, Span
+from aspectra.result import Result
+from aspectra.tables.profile import Profile, Survey
+
+_HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
+_LONGEST_REPEATED = 32_767
+_TYPED = (int, float, bool, datetime.date, datetime.datetime)
+
+
+@dataclass(frozen=True)
+class Column:
+    """`field` is the user's name for a column of theirs. `numeric_text`: "5" there means 5."""
+
+    name: str
+    kind: type = str
+    field: str | None = None
+    numeric_text: bool = False
+
+
+_OURS = (
+    Column("text"),
+    Column("aspect"),
+    Column("category"),
+    Column("polarity"),
+    Column("confidence", float),
+    Column("expression"),
+    Column("sentence"),
+    Column("entity"),
+    Column("entity_id"),
+    Column("aspect_start", int),
+    Column("aspect_end", int),
+    Column("expression_start", int),
+    Column("expression_end", int),
+    Column("sentence_start", int),
+    Column("sentence_end", int),
+    Column("text_column"),
+    Column("warnings"),
+    Column("error"),
+)
+_EXPLANATION = (Column("explanation"), Column("related_entities"), Column("mode"))
+_ROW = Column("row", int)
+
+
+class Layout:
+    """`renamed` maps each of the user's names that clashes with ours to its replacement."""
+
+    def __init__(
+        self, survey: Survey, text_columns: Sequence[str], *, explained: bool = False
+    ) -> None:
+        self._explained = explained
+        ours = (*_OURS, *_EXPLANATION) if explained else _OURS
+        theirs = {n: p for n, p in survey.columns.items() if not p.nested and n not in text_columns}
+        reserved = {column.name for column in (_ROW, *ours)}
+        # Spreadsheets and databases do not tell names apart by letter case.
+        taken = reserved | {name.casefold() for name in theirs}
+        self.renamed: dict[str, str] = {}
+        for name in theirs:
+            if name.casefold() in reserved:
+                new = name
+                while new.casefold() in taken:
+                    new = f"input_{new}"
+                taken.add(new.casefold())
+                self.renamed[name] = new
+        self._theirs = [
+            Column(
+                self.renamed.get(name, name),
+                _kind(p),
+                name,
+                survey.table.untyped and p.only_numbers,
+            )
+            for name, p in theirs.items()
+        ]
+        self.columns = [_ROW, *self._theirs, *ours]
+
+    def rows(self, result: Result) -> Iterator[list[Any]]:
+        analysis = result.analysis
+        start = [
+            result.row,
+            *(result.fields.get(c.field or "") for c in self._theirs),
+            analysis.text,
+        ]
+        end = [result.column, " ".join(analysis.warnings) or None, result.error]
+        opinions: Sequence[Opinion | None] = analysis.opinions
+        for opinion in opinions or [None]:
+            cells = _opinion_cells(opinion) if opinion else [None] * 14
+            yield [*start, *cells, *end, *(_explanation_cells(opinion) if self._explained else ())]
+            # A long text has many opinions, so repeating it would cost the square of its length.
+            start = [
+                None if isinstance(c, str) and len(c) > _LONGEST_REPEATED else c for c in start
+            ]
+
+
+def storable(text: str) -> str:
+    """UTF-8 cannot hold half a surrogate pair. It is replaced one for one, so offsets hold."""
+    return _HALF_CHARACTERS.sub("\ufffd", text)
+
+
+def _opinion_cells(opinion: Opinion) -> list[Any]:
+    def offsets(span: Span | None) -> tuple[int | None, int | None]:
+        return (span.start, span.end) if span else (None, None)
+
+    return [
+        opinion.aspect and opinion.aspect.text,
+        opinion.category,
+        opinion.polarity.value,
+        opinion.confidence,
+        opinion.expression and opinion.expression.text,
+        opinion.sentence and opinion.sentence.text,
+        opinion.entity and opinion.entity.label,
+        opinion.entity and opinion.entity.id,
+        *offsets(opinion.aspect),
+        *offsets(opinion.expression),
+        *offsets(opinion.sentence),
+    ]
+
+
+def _explanation_cells(opinion: Opinion | None) -> list[str | None]:
+    if opinion is None or (found := opinion.explanation) is None:
+        return [None] * len(_EXPLANATION)
+    words, labels = [word.text for word in found.words], [each.label for each in found.entities]
+    return ["; ".join(words) or None, "; ".join(labels) or None, found.mode.value]
+
+
+def _kind(profile: Profile) -> type:
+    if profile.types == {int, float} and profile.longest[0] <= 15:
+        return float
+    only = next(iter(profile.types)) if len(profile.types) == 1 else str
+    return only if only in _TYPED else str

@@ -1,0 +1,134 @@
+"""What the routes take and give. These are also the OpenAPI description."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
+
+from aspectra.results.read import SavedResult
+from aspectra.server.limits import (
+    MAX_ASPECTS,
+    MAX_CATEGORIES,
+    MAX_CHARACTERS,
+    MAX_TEXTS,
+)
+
+Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Description = Annotated[str, Field(max_length=1000)]
+# JSON does not tell 4 from 4.0.
+_WHOLE = BeforeValidator(lambda x: int(x) if isinstance(x, float) and x.is_integer() else x)
+Offsets = Annotated[list[Annotated[NonNegativeInt, _WHOLE]], Field(min_length=2, max_length=2)]
+_SOME = Field(min_length=1, max_length=MAX_CATEGORIES)
+RequestedCategories = (
+    Name | Annotated[list[Name], _SOME] | Annotated[dict[Name, Description], _SOME] | None
+)
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    categories: RequestedCategories = Field(
+        default=None,
+        description='A scheme\'s name, "auto", a list of your own categories, or a mapping of them '
+        "to descriptions. Null is the service's default.",
+    )
+    explain: bool = Field(default=False, description="Add the words and entities behind each.")
+    min_confidence: float = Field(
+        default=0.0, ge=0, le=1, description="Leave out opinions that are less sure."
+    )
+
+
+class AnalyzeRequest(_Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"texts": ["Great pizza, rude waiter."], "categories": ["food", "staff"]}]
+        }
+    )
+
+    texts: list[Text] = Field(min_length=1, max_length=MAX_TEXTS, description="The reviews.")
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: Text
+    aspects: list[Name | Offsets] = Field(
+        max_length=MAX_ASPECTS, description="Words of the text, or [start, end] in code points."
+    )
+
+
+class ClassifyRequest(_Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"items": [{"text": "Great pizza, rude waiter.", "aspects": ["waiter"]}]}]
+        }
+    )
+
+    items: list[Item] = Field(
+        min_length=1, max_length=MAX_TEXTS, description="The reviews, each with its aspects."
+    )
+
+
+class Results(BaseModel):
+    results: list[SavedResult] = Field(
+        description="One for each text, in order, as in a JSON Lines file."
+    )
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    version: str
+    model: str
+    waiting: int = Field(description="Requests in the queue.")
+
+
+class Schemes(BaseModel):
+    default: str | None
+    schemes: dict[str, dict[str, str]] = Field(description="Each one's categories and labels.")
+
+
+class FileOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name = Field(default="reviews", description="The file's name, for the report.")
+    categories: Description | None = Field(
+        default=None, description='A scheme\'s name, "auto", or your own as "a,b,c".'
+    )
+    table: Literal["xlsx", "csv", "jsonl"] = Field(default="xlsx", description="Its format.")
+    explain: bool = False
+    text_column: list[Name] = Field(default=[], max_length=10, description="May be repeated.")
+    encoding: Name | None = None
+    sheet: Name | None = None
+    by: Name | None = Field(default=None, description="A column whose values are compared.")
+    date_column: Name | None = None
+    rating_column: Name | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+class FileStatus(BaseModel):
+    id: str
+    state: Literal["waiting", "running", "done", "failed"]
+    done: int = Field(description="Texts analysed so far.")
+    total: int | None
+    notes: list[str]
+    error: str | None
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, and what to do about it.")
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    meanings = {
+        400: "The body cannot be read.",
+        401: "The API key is missing or wrong.",
+        403: "The request comes from another site.",
+        404: "There is no such job.",
+        408: "The body stopped arriving.",
+        409: "The job is not done.",
+        413: "The body is too large.",
+        422: "The request cannot be used.",
+        429: "Too many files are waiting.",
+        503: "The queue is full.",
+    }
+    return {status: {"model": Problem, "description": meanings[status]} for status in statuses}

@@ -1,0 +1,1 @@
+"""Paths, cores, the cache, checksums and safe writing."""

@@ -1,0 +1,1 @@
+"""A user's file in, a table of records out."""

@@ -1,0 +1,1 @@
+"""Continue an encoder's pre-training on reviews."""

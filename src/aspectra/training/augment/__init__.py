@@ -1,0 +1,1 @@
+"""Training material made by rule from the labels."""

@@ -1,0 +1,1 @@
+"""A knowledge graph's part in a run."""

@@ -1,0 +1,1 @@
+"""The explainers' stage, on a finished model."""

@@ -1,0 +1,1 @@
+"""The export stage: from float weights to a tuned and scored model folder."""

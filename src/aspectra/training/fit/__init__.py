@@ -1,0 +1,1 @@
+"""The fit stage: from items to float weights."""

@@ -1,0 +1,90 @@
+"""Read a model folder's weights back into torch, so that training can carry on from them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+import transformers
+from torch import Tensor, nn
+
+from aspectra.errors import ModelError
+from aspectra.model.folder import TOKENIZER, load_model, model_folder
+from aspectra.model.model import Model
+
+# The heads that mean the same in any run. The probe and the explainers are always fitted anew.
+_CARRIED = ("tagger", "polarity", "match", "categories", "describer", "expression")
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    model: Model
+    folder: Path
+    transformer: Any
+    tokenizer_json: str
+    heads: dict[str, Tensor]
+
+    def load_heads(self, parts: nn.ModuleDict, *, same_entities: bool) -> None:
+        """A head takes the stored weights only if all that it shares with them are of its size."""
+        # What one model learned about its entity vectors says nothing about another's.
+        fresh = () if same_entities else ("polarity.entity.", "polarity.ask.", "polarity.answer.")
+        heads = {name: weight for name, weight in self.heads.items() if not name.startswith(fresh)}
+        for name, part in parts.items():
+            own = part.state_dict()
+            shared = {k: heads[f"{name}.{k}"] for k in own if f"{name}.{k}" in heads}
+            if all(own[key].shape == shared[key].shape for key in shared):
+                part.load_state_dict(shared, strict=False)
+
+
+def warm_start(encoder: str) -> WarmStart | None:
+    """None unless `encoder` is "bundled" or a model folder."""
+    if (folder := model_folder(encoder)) is None:
+        return None
+    model = load_model(folder)
+    manifest = model.manifest
+    settings: Any = manifest.architecture["encoder"]
+    stored_heads: Any = manifest.architecture["heads"]
+    kinds = (stored_heads.get("term_head", "linear"), stored_heads.get("category_head", "hier-gcn"))
+    if "lstm" in settings or kinds != ("linear", "hier-gcn"):
+        raise ModelError(
+            f"{encoder} is one of the papers' baselines. Training cannot start from it."
+        )
+    transformer = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**settings))
+    transformer.pooler = None
+    stored = stored_weights((folder / "encoder.onnx").read_bytes())
+    try:
+        transformer.load_state_dict(
+            {k: stored[f"transformer.{k}"] for k in transformer.state_dict()}
+        )
+    except KeyError as error:
+        raise ModelError(
+            f"Training cannot start from {encoder}: its encoder has no weight {error}. "
+            "Name a Hugging Face encoder."
+        ) from None
+    heads = {
+        f"{graph}.{name}": weight
+        for graph in _CARRIED
+        if graph in manifest.graphs
+        for name, weight in stored_weights((folder / f"{graph}.onnx").read_bytes()).items()
+    }
+    return WarmStart(model, folder, transformer, (folder / TOKENIZER).read_text("utf-8"), heads)
+
+
+def stored_weights(content: bytes) -> dict[str, Tensor]:
+    """A graph's weights as floats, under their torch names. `quantise` describes the int8 ones."""
+    graph = onnx.load_from_string(content).graph
+    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    weights = {}
+    for name, values in stored.items():
+        if f"{name}.input_scale" in stored:
+            values = values.T * stored[f"{name}.scale"][:, None] * stored[f"{name}.input_scale"]
+        elif values.dtype == np.int8:
+            values = values * stored[f"{name}.scale"]
+        weights[name] = torch.tensor(values)
+    # The exporter stores equal tensors once, and copies the first to the others' names.
+    for node in graph.node:
+        if node.op_type == "Identity" and node.input[0] in weights:
+            weights[node.output[0]] = weights[node.input[0]]
+    return weights
