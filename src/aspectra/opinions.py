@@ -18,6 +18,8 @@ class Polarity(StrEnum):
 
 
 POLARITIES = tuple(Polarity)
+# The topic of a bare verdict.
+OVERALL = "overall"
 
 
 class Layer(StrEnum):
@@ -26,6 +28,8 @@ class Layer(StrEnum):
     TERMS = "terms"
     CATEGORIES = "categories"
     EXPRESSIONS = "expressions"
+    TOPICS = "topics"
+    REQUESTS = "requests"
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +118,12 @@ class Explanation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Opinion:
-    """A polarity about an aspect in the text, a category, or both."""
+    """A polarity about an aspect in the text, a category, or both.
+
+    `topic` says in a few plain words what it is specifically about, whatever the scheme; it is
+    "overall" for a bare verdict, and None from a model without topics. A `request` is a wish or a
+    suggestion, and is negative.
+    """
 
     aspect: Span | None = None
     category: str | None = None
@@ -124,6 +133,8 @@ class Opinion:
     expression: Span | None = None
     entity: Entity | None = None
     explanation: Explanation | None = None
+    topic: str | None = None
+    request: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -135,6 +146,8 @@ class Opinion:
             "expression": self.expression and self.expression.to_dict(),
             "entity": self.entity and self.entity.to_dict(),
             "explanation": self.explanation and self.explanation.to_dict(),
+            "topic": self.topic,
+            "request": self.request,
         }
 
     @classmethod
@@ -153,6 +166,8 @@ class Opinion:
             expression=span("expression"),
             entity=data["entity"] and Entity(**data["entity"]),
             explanation=data["explanation"] and Explanation.from_dict(data["explanation"]),
+            topic=data.get("topic"),
+            request=bool(data.get("request")),
         )
 
 
@@ -177,10 +192,12 @@ class Example:
     """A labelled text.
 
     `unrated` holds terms that have no usable polarity, such as SemEval's "conflict". They teach
-    the tagger and are left out of every score.
+    the tagger and are left out of every score. `scheme` names the scheme that its categories are
+    from, where the labels say so.
     """
 
     text: str
     opinions: tuple[Opinion, ...]
     layers: frozenset[Layer]
     unrated: tuple[Span, ...] = ()
+    scheme: str | None = None

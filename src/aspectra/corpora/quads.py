@@ -12,7 +12,7 @@ from aspectra.corpora.checks import parse_polarity, reading
 from aspectra.corpora.untokenise import untokenise
 from aspectra.opinions import Example, Layer, Opinion, Span
 
-_ALL_LAYERS = frozenset(Layer)
+_ALL_LAYERS = frozenset([Layer.TERMS, Layer.CATEGORIES, Layer.EXPRESSIONS])
 
 
 def read_quad_lines(name: str, lines: Iterable[str]) -> Iterator[Example]:
