@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from aspectra.arrays import Floats, Int8Rows
 from aspectra.graph.linking.offline import Lexicon
-from aspectra.graph.linking.web import Service
+from aspectra.graph.linking.web import WebLinker
 from aspectra.model.manifest import GateRule
 from aspectra.opinions import Entity
 from aspectra.text.passages import Passage
@@ -65,7 +65,7 @@ class EntityTable:
     lexicon: Lexicon
     vectors: Int8Rows
     gate: Gate | None = None
-    service: Service | None = None
+    service: WebLinker | None = None
     reasons: Reasons | None = None
 
     def link(self, passage: Passage, words: range) -> Link | None:
@@ -90,7 +90,7 @@ class EntityTable:
 
 
 def link_term(
-    lexicon: Lexicon, service: Service | None, passage: Passage, words: range
+    lexicon: Lexicon, service: WebLinker | None, passage: Passage, words: range
 ) -> Link | None:
     sentence = [word.text for word in passage.words]
     term = sentence[words.start : words.stop]
@@ -103,7 +103,7 @@ def link_term(
     return None if row is None else Link(row, [other for other in senses if other != row])
 
 
-def page_title(service: Service, passage: Passage, words: range) -> str | None:
+def page_title(service: WebLinker, passage: Passage, words: range) -> str | None:
     first, last = passage.words[words[0]], passage.words[words[-1]]
     return service.title(passage.sentence, first.start, last.end)
 

@@ -13,7 +13,7 @@ from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.graph.build.clustering import NO_CLUSTER, Clustering, Ends, cluster
 from aspectra.graph.build.numbering import number_entities
 from aspectra.graph.build.sources import expand, read_source, size_of
-from aspectra.graph.build.spool import Tally, open_spool
+from aspectra.graph.build.spool import SourceCounts, open_spool
 from aspectra.graph.folder import MANIFEST, TABLES, GraphFacts, connect, write_manifest
 from aspectra.monitor import Monitor
 from aspectra.system.cores import worker_count
@@ -90,9 +90,9 @@ def _build(
         open_spool(work) as spool,
         monitor.task("Reading", total=sum(map(size_of, paths)), unit="bytes") as advance,
     ):
-        tallies = [read_source(path, spool, advance, language) for path in paths]
-    for tally in tallies:
-        _report(tally, monitor)
+        sources = [read_source(path, spool, advance, language) for path in paths]
+    for counts in sources:
+        _report(counts, monitor)
 
     def opened() -> "DuckDBPyConnection":
         path = str(work / "graph.duckdb")
@@ -127,7 +127,7 @@ def _build(
         clustered=int((clustering.clusters != NO_CLUSTER).sum()),
         clusters=int(clustering.clusters.max()) + 1,
         modularity=round(clustering.modularity, 4),
-        sources=[asdict(tally) for tally in tallies],
+        sources=[asdict(counts) for counts in sources],
     )
     write_manifest(work, facts)
     return facts
@@ -150,11 +150,11 @@ def _count(database: "DuckDBPyConnection", table: str) -> int:
     return int(database.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0])
 
 
-def _report(tally: Tally, monitor: Monitor) -> None:
-    unused = f", {tally.unused:,} of no use to the graph" if tally.unused else ""
-    monitor.note(f"{tally.name} ({tally.kind}): {tally.lines:,} lines{unused}.")
-    if tally.malformed:
-        lines = ", ".join(f"{line:,}" for line in tally.first_malformed)
+def _report(counts: SourceCounts, monitor: Monitor) -> None:
+    unused = f", {counts.unused:,} of no use to the graph" if counts.unused else ""
+    monitor.note(f"{counts.name} ({counts.kind}): {counts.lines:,} lines{unused}.")
+    if counts.malformed:
+        lines = ", ".join(f"{line:,}" for line in counts.first_malformed)
         monitor.warn(
-            f"{tally.name}: malformed lines left out: {tally.malformed:,}, starting with {lines}."
+            f"{counts.name}: malformed lines left out: {counts.malformed:,}, starting with {lines}."
         )

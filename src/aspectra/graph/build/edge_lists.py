@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from aspectra.graph.build.spool import Spool, Tally
+from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.tables.columns.vocabulary import fold
 from aspectra.tables.formats.csv import Dialect, Rows
 
@@ -23,14 +23,14 @@ _ENDS = (
 )
 
 
-def read_taxonomy(lines: Iterable[str], spool: Spool, tally: Tally) -> None:
+def read_taxonomy(lines: Iterable[str], spool: Spool, counts: SourceCounts) -> None:
     """Lines such as "Home > Kitchen > Kettles". An id is a whole path, since names recur."""
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.startswith("#"):
             continue
         names = [name.strip() for name in _NUMBERING.sub("", line).strip('"\r\n').split(">")]
         if not all(names):
-            tally.reject(number)
+            counts.reject(number)
             continue
         ids = [PATH_SEPARATOR.join(names[: depth + 1]) for depth in range(len(names))]
         for entity, name in zip(ids, names, strict=True):
@@ -39,15 +39,17 @@ def read_taxonomy(lines: Iterable[str], spool: Spool, tally: Tally) -> None:
             spool.add("links", child, parent)
 
 
-def read_edge_list(lines: Iterable[str], spool: Spool, tally: Tally, head: Sequence[str]) -> None:
+def read_edge_list(
+    lines: Iterable[str], spool: Spool, counts: SourceCounts, head: Sequence[str]
+) -> None:
     """The first two columns, unless a header names them.
 
     With a header, the columns label, aliases and description are about the first end, and a row
     with no second end is a root.
     """
-    counts = {each: sum(each in line for line in head) for each in "\t;,|"}
-    commonest = max(counts, key=counts.__getitem__)
-    separator = commonest if 2 * counts[commonest] >= len(head) else " "
+    uses = {each: sum(each in line for line in head) for each in "\t;,|"}
+    commonest = max(uses, key=uses.__getitem__)
+    separator = commonest if 2 * uses[commonest] >= len(head) else " "
     # A comment becomes an empty row, which keeps the numbering.
     rows = Rows(
         ("\n" if line.startswith(("# ", "#\t", "% ")) else line for line in lines),
@@ -67,7 +69,7 @@ def read_edge_list(lines: Iterable[str], spool: Spool, tally: Tally, head: Seque
         cells += [""] * max(len(columns), 2)
         source, target = cells[ends[0]], cells[ends[1]]
         if not source or not (target or columns):
-            tally.reject(number)
+            counts.reject(number)
             continue
         spool.add("links", source, target or source)
         about = {name: cells[position] for name, position in columns.items()}

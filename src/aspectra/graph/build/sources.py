@@ -11,7 +11,7 @@ from typing import IO, cast
 
 from aspectra.errors import InputError
 from aspectra.graph.build.edge_lists import PATH_SEPARATOR, read_edge_list, read_taxonomy
-from aspectra.graph.build.spool import Spool, Tally
+from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.graph.build.triples import is_statement, read_triples
 from aspectra.graph.build.wordnet import is_wordnet, read_wordnet
 from aspectra.tables.encoding import STRAY_BYTES, detect_encoding
@@ -48,16 +48,18 @@ def size_of(path: Path) -> int:
     return (path / "data.noun" if path.is_dir() else path).stat().st_size
 
 
-def read_source(path: Path, spool: Spool, advance: Callable[[int], None], language: str) -> Tally:
+def read_source(
+    path: Path, spool: Spool, advance: Callable[[int], None], language: str
+) -> SourceCounts:
     """`advance` is told of the bytes read, as they are on the disk."""
     if path.is_dir():
-        tally = Tally(path.name, "WordNet")
-        read_wordnet(path, spool, tally)
+        counts = SourceCounts(path.name, "WordNet")
+        read_wordnet(path, spool, counts)
         advance(size_of(path))
-        return tally
+        return counts
 
-    tally = Tally(path.name, "edge list")
-    lines = _lines(path, tally, advance)
+    counts = SourceCounts(path.name, "edge list")
+    lines = _lines(path, counts, advance)
     first = list(islice(lines, _HEAD_LINES))
     head = [line for line in first if line.strip() and not line.startswith("#")]
     if any("\0" in line for line in head[:3]):
@@ -67,17 +69,17 @@ def read_source(path: Path, spool: Spool, advance: Callable[[int], None], langua
             f"{path} is Turtle or RDF/XML. Convert it to N-Triples, with one statement a line."
         )
     if any(map(is_statement, head)) or _TRIPLE_SUFFIXES.intersection(path.suffixes):
-        tally.kind = "triples"
-        read_triples(chain(first, lines), spool, tally, language=language)
+        counts.kind = "triples"
+        read_triples(chain(first, lines), spool, counts, language=language)
     elif 2 * sum(PATH_SEPARATOR in line and "\t" not in line for line in head) >= len(head) > 0:
-        tally.kind = "taxonomy"
-        read_taxonomy(chain(first, lines), spool, tally)
+        counts.kind = "taxonomy"
+        read_taxonomy(chain(first, lines), spool, counts)
     else:
-        read_edge_list(chain(first, lines), spool, tally, head)
-    return tally
+        read_edge_list(chain(first, lines), spool, counts, head)
+    return counts
 
 
-def _lines(path: Path, tally: Tally, advance: Callable[[int], None]) -> Iterator[str]:
+def _lines(path: Path, counts: SourceCounts, advance: Callable[[int], None]) -> Iterator[str]:
     try:
         with path.open("rb") as raw:
             stream = _unpacked(raw)
@@ -86,17 +88,17 @@ def _lines(path: Path, tally: Tally, advance: Callable[[int], None]) -> Iterator
             text = io.TextIOWrapper(stream, encoding, STRAY_BYTES, newline="")
             reported = 0
             while line := text.readline(MAX_RECORD_CHARACTERS + 1):
-                tally.lines += 1
+                counts.lines += 1
                 if len(line) > MAX_RECORD_CHARACTERS:
-                    raise record_too_long(str(path), f"line {tally.lines:,}")
-                if tally.lines % _LINES_BETWEEN_REPORTS == 0:
+                    raise record_too_long(str(path), f"line {counts.lines:,}")
+                if counts.lines % _LINES_BETWEEN_REPORTS == 0:
                     advance(raw.tell() - reported)
                     reported = raw.tell()
                 yield line
             advance(size_of(path) - reported)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
-            f"Cannot read {path} past line {tally.lines:,}: {error}. "
+            f"Cannot read {path} past line {counts.lines:,}: {error}. "
             "If it is a download, it may be incomplete."
         ) from None
 

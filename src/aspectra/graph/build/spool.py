@@ -13,7 +13,7 @@ _UNSTORABLE = dict.fromkeys([*range(0x20), *range(0xD800, 0xE000)], " ")
 
 
 @dataclass
-class Tally:
+class SourceCounts:
     """What became of one source's lines. `unused` ones are well formed, but of no use here."""
 
     name: str

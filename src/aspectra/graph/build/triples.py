@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote
 
-from aspectra.graph.build.spool import Spool, Tally
+from aspectra.graph.build.spool import SourceCounts, Spool
 
 DBPEDIA = "dbpedia:"
 _RESOURCE = "http://dbpedia.org/resource/"
@@ -29,13 +29,15 @@ def is_statement(line: str) -> bool:
     return _STATEMENT.fullmatch(line) is not None
 
 
-def read_triples(lines: Iterable[str], spool: Spool, tally: Tally, *, language: str) -> None:
+def read_triples(
+    lines: Iterable[str], spool: Spool, counts: SourceCounts, *, language: str
+) -> None:
     """Any statement between two entities is a link: the paper ignores predicates."""
     for number, line in enumerate(lines, 1):
         match = _STATEMENT.fullmatch(line)
         if match is None:
             if line.strip() and not line.lstrip().startswith("#"):
-                tally.reject(number)
+                counts.reject(number)
             continue
         subject, _, predicate, target, _, literal, tag = match.groups()
         if subject and target:
@@ -51,7 +53,7 @@ def read_triples(lines: Iterable[str], spool: Spool, tally: Tally, *, language: 
                 text = text[:_DESCRIPTION_LENGTH] if table == "descriptions" else text
                 spool.add(table, _entity(subject), text)
                 continue
-        tally.unused += 1
+        counts.unused += 1
 
 
 def _entity(iri: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from aspectra.graph.build.spool import Spool, Tally
+from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.tables.lines import read_lines
 from aspectra.tables.source import open_source
 from aspectra.text.words import lower_words
@@ -30,16 +30,16 @@ def is_wordnet(folder: Path) -> bool:
     return (folder / "data.noun").is_file() and (folder / "index.noun").is_file()
 
 
-def read_wordnet(folder: Path, spool: Spool, tally: Tally) -> None:
-    synsets = dict(_synsets(folder, tally))
-    senses, noun_uses = _index(folder / "index.noun", tally)
+def read_wordnet(folder: Path, spool: Spool, counts: SourceCounts) -> None:
+    synsets = dict(_synsets(folder, counts))
+    senses, noun_uses = _index(folder / "index.noun", counts)
     for lemma, offsets in senses.items():  # the commonest sense comes first
         senses[lemma] = [offset for offset in offsets if offset in synsets]
         for offset in senses[lemma]:
             spool.add("aliases", _entity(offset), lemma)
 
     rivals = [
-        _index(p, tally)[1] for p in (folder / "index.verb", folder / "index.adj") if p.exists()
+        _index(p, counts)[1] for p in (folder / "index.verb", folder / "index.adj") if p.exists()
     ]
     nouns = {
         lemma
@@ -68,16 +68,16 @@ def _entity(offset: str) -> str:
     return f"wordnet:{offset}-n"
 
 
-def _lines(path: Path, tally: Tally) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, counts: SourceCounts) -> Iterator[tuple[int, str]]:
     with open_source(path) as source:
         for number, line in enumerate(read_lines(source), 1):
-            tally.lines += 1
+            counts.lines += 1
             yield number, line
 
 
-def _synsets(folder: Path, tally: Tally) -> Iterator[tuple[str, _Synset]]:
+def _synsets(folder: Path, counts: SourceCounts) -> Iterator[tuple[str, _Synset]]:
     notice = []
-    for number, line in _lines(folder / "data.noun", tally):
+    for number, line in _lines(folder / "data.noun", counts):
         if line.startswith("  "):  # the licence, whose terms ask that it be kept with any copy
             notice.append(line.strip().partition(" ")[2])
             continue
@@ -91,23 +91,23 @@ def _synsets(folder: Path, tally: Tally) -> Iterator[tuple[str, _Synset]]:
             if not words:
                 raise ValueError
         except (ValueError, IndexError):
-            tally.reject(number)
+            counts.reject(number)
             continue
         yield fields[0], _Synset(words, targets, gloss.partition('; "')[0].strip())
-    tally.notice = "\n".join(notice) or None
+    counts.notice = "\n".join(notice) or None
 
 
-def _index(path: Path, tally: Tally) -> tuple[dict[str, list[str]], dict[str, int]]:
+def _index(path: Path, counts: SourceCounts) -> tuple[dict[str, list[str]], dict[str, int]]:
     """Each lemma's synsets, and how many of them were met in WordNet's tagged texts."""
     senses, uses = {}, {}
-    for number, line in _lines(path, tally):
+    for number, line in _lines(path, counts):
         if not line.startswith("  "):
             fields = line.split()
             try:
                 count = int(fields[2])
                 uses[fields[0]], senses[fields[0]] = int(fields[-count - 1]), fields[-count:]
             except (ValueError, IndexError):
-                tally.reject(number)
+                counts.reject(number)
     return senses, uses
 
 

@@ -29,7 +29,7 @@ class Annotation(NamedTuple):
     score: float
 
 
-class Service:
+class WebLinker:
     """`secrets` are sent with `form`, but are no part of the cache or of any message."""
 
     def __init__(
@@ -90,14 +90,14 @@ class Service:
         )
 
 
-def open_service(linker: str) -> Service | None:
+def open_service(linker: str) -> WebLinker | None:
     """The service of that name, or None for the offline linker."""
     if linker == "wikifier":
         if not (key := os.environ.get("ASPECTRA_WIKIFIER_KEY", "").strip()):
             raise InputError(
                 "Wikifier needs a key. Register at wikifier.org, and set ASPECTRA_WIKIFIER_KEY."
             )
-        return Service(
+        return WebLinker(
             name="Wikifier",
             address=os.environ.get("ASPECTRA_WIKIFIER_URL")
             or "https://www.wikifier.org/annotate-article",
@@ -108,7 +108,7 @@ def open_service(linker: str) -> Service | None:
             parse=_wikifier,
         )
     if linker == "spotlight":
-        return Service(
+        return WebLinker(
             name="DBpedia Spotlight",
             address=os.environ.get("ASPECTRA_SPOTLIGHT_URL")
             or "https://api.dbpedia-spotlight.org/en/annotate",

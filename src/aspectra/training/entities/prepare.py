@@ -11,7 +11,7 @@ from aspectra.errors import InputError
 from aspectra.graph.folder import Graph, GraphEntity
 from aspectra.graph.linking.make_lexicon import Domain, select_entities
 from aspectra.graph.linking.offline import Lexicon
-from aspectra.graph.linking.web import Service, open_service
+from aspectra.graph.linking.web import WebLinker, open_service
 from aspectra.model.entity_table import EntityTable, Link, link_term, page_title
 from aspectra.monitor import Monitor
 from aspectra.nn.entities.embedding import EntityEmbedding
@@ -38,7 +38,7 @@ class Knowledge:
 
     graph: Graph
     lexicon: Lexicon
-    service: Service | None
+    service: WebLinker | None
     embedding: EntityEmbedding
     links: list[tuple[Mention, Link]]
     mentions: int
@@ -105,7 +105,7 @@ def _words(passage: Passage, words: range | None = None) -> list[str]:
     return [passage.words[i].text for i in words or range(len(passage.words))]
 
 
-def _ask(service: Service, mentions: Sequence[Mention], monitor: Monitor) -> list[str]:
+def _ask(service: WebLinker, mentions: Sequence[Mention], monitor: Monitor) -> list[str]:
     titles = []
     with monitor.task(f"Asking {service.name}", total=len(mentions), unit="terms") as advance:
         for mention in mentions:
