@@ -21,11 +21,11 @@ from pathlib import Path
 import xlsxwriter
 
 from aspectra import Analyzer
-from aspectra.jobs.texts import texts_of
 from aspectra.tables.columns.text import choose_text_column
 from aspectra.tables.open import open_table
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 from aspectra.tables.source import open_source
+from aspectra.tables.texts import texts_of
 
 LONG_REVIEWS = {
     "sentences": "The soup was hot and table {} had a rude waiter. ",
@@ -46,7 +46,7 @@ def read_reviews(files: Sequence[str], characters: int | None) -> Iterator[str]:
     for file in files:
         with open_source(file) as source:
             table = open_table(source)
-            column, _ = choose_text_column(survey(table))
+            column, _ = choose_text_column(profile_table(table))
             yield from (each.text[:characters] for each in texts_of(table, [column], None, None))
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from aspectra import Analysis, Entity, Monitor, Opinion, Polarity, Span
-from aspectra.jobs.texts import texts_of
 from aspectra.result import Result, to_json
 from aspectra.tables.columns.text import choose_text_column
 from aspectra.tables.open import open_table
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 from aspectra.tables.source import open_source
+from aspectra.tables.texts import texts_of
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -75,7 +75,7 @@ def read(path, **options):
     """The texts that `analyze` would take from a file, with no flags."""
     with open_source(path) as source:
         table = open_table(source, **options)
-        column, _ = choose_text_column(survey(table))
+        column, _ = choose_text_column(profile_table(table))
         return list(texts_of(table, [column], None, None))
 
 

@@ -20,6 +20,8 @@ class Polarity(StrEnum):
 POLARITIES = tuple(Polarity)
 # The topic of a bare verdict.
 OVERALL = "overall"
+# Saved results are told to be foreign by these words, so they must stay as they are.
+FOREIGN_WARNING = "The text is not in the model's language, so it was not analysed."
 
 
 class Layer(StrEnum):
@@ -173,17 +175,27 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """What a model found in one text."""
+    """What a model found in one text.
+
+    `language` is the text's ISO 639-1 code, or None when it is too short to tell.
+    """
 
     text: str
     opinions: tuple[Opinion, ...] = ()
     warnings: tuple[str, ...] = ()
+    language: str | None = None
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the text was left unread, because it is not in the model's language."""
+        return any(FOREIGN_WARNING in warning for warning in self.warnings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.text,
             "warnings": list(self.warnings),
             "opinions": [opinion.to_dict() for opinion in self.opinions],
+            "language": self.language,
         }
 
 

@@ -4,9 +4,10 @@ import datetime
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
+from aspectra.errors import describe_failure
 from aspectra.opinions import Analysis
 
 RESULTS_FORMAT = 1
@@ -40,7 +41,18 @@ class Result:
                 "column": self.column,
             },
             "opinions": analysis["opinions"],
+            "language": analysis["language"],
         } | ({} if self.duplicate_of is None else {"duplicate_of": self.duplicate_of})
+
+
+def finish(
+    text: str, found: Analysis | Exception, min_confidence: float
+) -> tuple[Analysis, str | None]:
+    """The analysis and the error that a user is given, from what the pipeline made of `text`."""
+    if isinstance(found, Exception):
+        return Analysis(text), describe_failure(found)
+    kept = tuple(opinion for opinion in found.opinions if opinion.confidence >= min_confidence)
+    return replace(found, text=text, opinions=kept), None
 
 
 def plain(value: Any) -> Any:

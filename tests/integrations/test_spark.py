@@ -17,6 +17,7 @@ TEXTS = [
     "The soup was awful. Our staff is very lovely.",
     "x" * (MAX_CHARACTERS + 1),
     *(f"The {thing} was great today." for thing in ("soup", "pizza", "wine", "staff")),
+    "N/A",
     None,
 ]
 
@@ -68,7 +69,9 @@ def expected(analyzer, least=0.0, **options):
         None
         if text is None or len(text) > MAX_CHARACTERS
         else [
-            o.to_dict() for o in analyzer.analyze(text, **options).opinions if o.confidence >= least
+            o.to_dict()
+            for o in analyzer.analyze(text.replace("N/A", ""), **options).opinions
+            if o.confidence >= least
         ]
         for text in TEXTS
     ]

@@ -1,6 +1,7 @@
 import codecs
 import csv
 import json
+from dataclasses import replace
 
 import openpyxl
 import pyarrow.parquet
@@ -8,11 +9,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aspectra import AspectraError, analyze_file
+from aspectra import Analysis, AspectraError, Opinion, Polarity, analyze_file
 from aspectra.corpora.read import read_labelled
+from aspectra.jobs.plan import table_of
 from aspectra.results import xlsx as xlsx_writer
+from aspectra.results.read import read_results
+from aspectra.results.table_columns import Layout
+from aspectra.tables.formats.csv_formulas import later_column
+from aspectra.tables.profile import profile_table
+from aspectra.tables.source import open_source
 
-from helpers import TINY_MODEL, Notes, json_lines, records, write
+from helpers import TINY_MODEL, Notes, json_lines, made_up_result, records, save_results, write
 
 TWO = "the pizza was great. our staff was bad."
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "{=1}", "<r><t>x</t></r>"]
@@ -40,7 +47,7 @@ def test_a_json_line_has_the_contracts_keys(tmp_path):
     [line] = json_lines(
         analyzed(tmp_path, [{"id": "007", "review": TWO, "x": {"a": [1]}}], "jsonl")
     )
-    assert list(line) == ["row", "fields", "text", "warnings", "error", "source", "opinions"]
+    assert " ".join(line) == "row fields text warnings error source opinions language"
     assert line["fields"] == {"id": "007", "x": {"a": [1]}}
     assert line["source"] | {"model": ""} == {
         "format": 1,
@@ -109,6 +116,28 @@ def test_clashing_names_are_renamed_and_reported(tmp_path):
     assert (first["input_Category"], first["category"]) == ("mine", "food")
     assert (first["row"], first["input_row"], first["input_input_row"]) == ("1", "i", "r")
     assert notes.has("'Category' is written as 'input_Category'")
+
+
+def test_a_users_topic_keeps_its_name_and_ours_takes_another(tmp_path):
+    notes = Notes()
+    rows = [{"review": TWO, "Topic": "mine", "language": "klingon"}]
+    first = csv_rows(analyzed(tmp_path, rows, "csv", monitor=notes))[0]
+    assert list(first)[-4:] == ["error", "aspectra_topic", "request", "aspectra_language"]
+    assert (first["Topic"], first["language"], first["request"]) == ("mine", "klingon", "false")
+    assert notes.has("'topic' is written as 'aspectra_topic'")
+    assert later_column(list(first), "language") == "aspectra_language"
+    assert later_column(list(first)[:-3], "language") is None
+
+
+def test_the_topic_request_and_language_are_written_and_read_back(tmp_path):
+    wish = Opinion(polarity=Polarity.NEGATIVE, topic="dark mode", request=True)
+    result = replace(made_up_result(1), analysis=Analysis("Add dark mode", (wish,), (), "en"))
+    with open_source(save_results(tmp_path / "saved.jsonl", [result])) as source:
+        assert list(read_results(source)) == [result]
+    layout = Layout(profile_table(table_of([])), ["text"], explained=True)
+    [row] = layout.rows(result)
+    cells = [(column.name, cell) for column, cell in zip(layout.columns, row, strict=True)]
+    assert cells[-3:] == [("topic", "dark mode"), ("request", True), ("language", "en")]
 
 
 def test_parquet_keeps_types_and_falls_back_to_text(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from aspectra import AspectraError
 from aspectra.tables.columns.choose import ReportOptions, choose_columns, read_rating
 from aspectra.tables.columns.dates import read_date
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 from aspectra.tables.table import Record, Table
 
 from helpers import Notes
@@ -58,7 +58,7 @@ def test_rating_spellings():
 
 def chosen(columns, monitor=None, **options):
     rows = [Record(dict(zip(columns, x, strict=True))) for x in zip(*columns.values(), strict=True)]
-    found = survey(Table("t", lambda: iter(rows)))
+    found = profile_table(Table("t", lambda: iter(rows)))
     return choose_columns(found, ReportOptions(**options), monitor or Notes())
 
 

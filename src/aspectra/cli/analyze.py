@@ -75,9 +75,9 @@ def analyze(
 ) -> None:
     """Find the opinions in a file of reviews, or in one text."""
     from aspectra.cli.display import closing_line, show_opinions, show_summary
-    from aspectra.jobs.running import Options, analyze_texts, run_file
+    from aspectra.jobs.options import Options
+    from aspectra.jobs.plan import analyze_texts, run_file
     from aspectra.result import Result
-    from aspectra.tables.columns.choose import ReportOptions
 
     if (file is None) == (text is None):
         raise InputError('Give either a file of reviews, - for standard input, or --text "...".')
@@ -87,12 +87,13 @@ def analyze(
 
     options = Options(
         report=report,
-        page=ReportOptions(
-            by=by, date_column=date_column, rating_column=rating_column, date_order=date_order
-        ),
+        by=by,
+        date_column=date_column,
+        rating_column=rating_column,
+        date_order=date_order,
         sheet=sheet,
         encoding=encoding,
-        text_columns=text_column or (),
+        text_column=text_column,
         aspect_column=aspect_column,
         limit=limit,
         min_confidence=min_confidence,

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from aspectra.errors import InputError
-from aspectra.jobs.running import Options, analyze_texts, table_of
+from aspectra.jobs.options import Options
+from aspectra.jobs.plan import analyze_texts, table_of
 from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
 from aspectra.results.table_columns import Column, Layout, storable
 from aspectra.system.paths import StrPath
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 
 _Columns = dict[Column, list[Any]]
 
@@ -34,7 +35,7 @@ def analyze_column(
     if library == "pandas":
         texts = [None if gone else t for t, gone in zip(texts, column.isna(), strict=True)]
     options = Options(
-        text_columns=["text"],
+        text_column="text",
         min_confidence=min_confidence,
         model=model,
         categories=categories,
@@ -43,7 +44,7 @@ def analyze_column(
         device=device,
         monitor=monitor or Monitor(),
     )
-    layout = Layout(survey(table_of([])), ["text"], explained=explain)
+    layout = Layout(profile_table(table_of([])), ["text"], explained=explain)
     rows: list[list[Any]] = []
     analyze_texts(texts, lambda result: rows.extend(layout.rows(result)), options)
     positions = [row[0] - 1 for row in rows]
@@ -71,7 +72,7 @@ def _library_of(column: object) -> str:
 def _pandas(columns: _Columns, index: Any, positions: Sequence[int]) -> Any:
     import pandas
 
-    kinds: dict[type, Any] = {str: "string", int: "Int64", float: "Float64"}
+    kinds: dict[type, Any] = {str: "string", int: "Int64", float: "Float64", bool: "boolean"}
     arrays = {c.name: pandas.array(cells, dtype=kinds[c.kind]) for c, cells in columns.items()}
     return pandas.DataFrame(arrays, index=index.take(positions))
 

@@ -10,6 +10,7 @@ from aspectra.analysis.analyzer import Analyzer
 from aspectra.opinions import Analysis, Opinion
 
 _STORED = "aspectra.opinions"
+_LANGUAGE = "aspectra.language"
 
 
 class OpinionFinder:
@@ -38,7 +39,7 @@ class OpinionFinder:
         "threads": None,
         "device": "cpu",
     },
-    assigns=["doc._.opinions", "doc.spans"],
+    assigns=["doc._.opinions", "doc._.opinions_language", "doc.spans"],
 )
 def make_opinion_finder(
     nlp: Language,
@@ -56,6 +57,7 @@ def make_opinion_finder(
 def _annotate(doc: Doc, analysis: Analysis) -> Doc:
     # Plain data survives DocBin and `Doc.to_bytes`, which our records would not.
     doc.user_data[_STORED] = [opinion.to_dict() for opinion in analysis.opinions]
+    doc.user_data[_LANGUAGE] = analysis.language
     aspects = dict.fromkeys((o.aspect, o.polarity.value) for o in analysis.opinions)
     spans = (
         doc.char_span(aspect.start, aspect.end, polarity, alignment_mode="expand")
@@ -71,3 +73,5 @@ def _opinions(doc: Doc) -> tuple[Opinion, ...]:
 
 
 Doc.set_extension("opinions", getter=_opinions, force=True)
+# Other packages set `doc._.language`, so ours has a longer name.
+Doc.set_extension("opinions_language", getter=lambda doc: doc.user_data.get(_LANGUAGE), force=True)

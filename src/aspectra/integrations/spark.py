@@ -16,7 +16,6 @@ from aspectra.errors import (
     InputError,
     ModelError,
     check_confidence,
-    describe_failure,
     did_you_mean,
     require_extra,
 )
@@ -24,9 +23,11 @@ from aspectra.model.folder import BUNDLED, load_model, locate_model
 from aspectra.model.manifest import MANIFEST
 from aspectra.model.model import Model, Scheme
 from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
-from aspectra.opinions import Analysis
+from aspectra.result import finish
+from aspectra.system.atomic import replacing
 from aspectra.system.paths import StrPath
 from aspectra.tables.profile import SAMPLE_SIZE
+from aspectra.text.answers import is_blank
 
 _SPAN = "text: string, start: int, end: int"
 _ENTITY = "id: string, label: string"
@@ -34,7 +35,8 @@ _OPINION = (
     f"aspect: struct<{_SPAN}>, category: string, polarity: string, confidence: double, "
     f"sentence: struct<{_SPAN}>, expression: struct<{_SPAN}>, entity: struct<{_ENTITY}>, "
     f"explanation: struct<words: array<struct<{_SPAN}, score: double>>, "
-    f"entities: array<struct<{_ENTITY}, score: double>>, mode: string>"
+    f"entities: array<struct<{_ENTITY}, score: double>>, mode: string>, "
+    "topic: string, request: boolean"
 )
 # The opinions in one of Spark's batches of 10,000 reviews would take more memory than the model.
 _ROWS_AT_ONCE = 1000
@@ -113,10 +115,9 @@ def _ship(session: Any, folder: Path, model: Model) -> str:
         raise InputError("Your own model needs a classic session, not Spark Connect.") from None
     archive = _staging() / f"aspectra-{model.checksum}.zip"
     if not archive.exists():
-        with zipfile.ZipFile(partial := archive.with_suffix(".partial"), "w") as packed:
+        with replacing(archive) as partial, zipfile.ZipFile(partial, "w") as packed:
             for name in (MANIFEST, *model.manifest.checksums):
                 packed.write(folder / Path(name).name, Path(name).name)
-        partial.replace(archive)
     context.addArchive(str(archive))
     return archive.name
 
@@ -145,13 +146,11 @@ class _Order:
         task = TaskContext.get()
         model = _worker_model(self.archive, self.checksum)
         pipeline = Pipeline(model, self.scheme, int(task.cpus()) if task else 1, self.explain)
-        results = pipeline.run(Request(text or "") for text in texts)
-        for text, result in zip(texts, results, strict=True):
-            if not isinstance(result, Analysis):
-                yield None, describe_failure(result)
-            else:
-                kept = [o.to_dict() for o in result.opinions if o.confidence >= self.min_confidence]
-                yield None if text is None else kept, None
+        results = pipeline.run(Request(t if t and not is_blank(t) else "") for t in texts)
+        for text, found in zip(texts, results, strict=True):
+            analysis, error = finish(text or "", found, self.min_confidence)
+            opinions = [opinion.to_dict() for opinion in analysis.opinions]
+            yield None if text is None or error else opinions, error
 
 
 @cache

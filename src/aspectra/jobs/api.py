@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import IO
 
 from aspectra.errors import InputError
-from aspectra.jobs.running import Options, run_file
+from aspectra.jobs.options import Options
+from aspectra.jobs.plan import run_file
 from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
 from aspectra.summary.totals import Summary
 from aspectra.system.paths import StrPath
-from aspectra.tables.columns.choose import ReportOptions
 
 
 def analyze_file(
@@ -47,12 +47,13 @@ def analyze_file(
         raise InputError("The output stream must be binary, such as sys.stdout.buffer.")
     options = Options(
         report=report,
-        page=ReportOptions(
-            by=by, date_column=date_column, rating_column=rating_column, date_order=date_order
-        ),
+        by=by,
+        date_column=date_column,
+        rating_column=rating_column,
+        date_order=date_order,
         sheet=sheet,
         encoding=encoding,
-        text_columns=[text_column] if isinstance(text_column, str) else text_column or (),
+        text_column=text_column,
         aspect_column=aspect_column,
         limit=limit,
         min_confidence=min_confidence,

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 
 
-class Repeats:
+class Duplicates:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE seen (digest PRIMARY KEY, row) WITHOUT ROWID")

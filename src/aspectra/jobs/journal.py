@@ -9,13 +9,22 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from aspectra.errors import OutputError
 from aspectra.opinions import Opinion
 
+_FORMAT = "2"
 _COMMIT_SECONDS = 0.25
-# The opinions, warnings and error for one text.
-Outcome = tuple[tuple[Opinion, ...], tuple[str, ...], str | None]
+
+
+class Entry(NamedTuple):
+    """What the model made of one text. The text itself is not kept."""
+
+    opinions: tuple[Opinion, ...]
+    warnings: tuple[str, ...]
+    language: str | None
+    error: str | None
 
 
 class Journal:
@@ -23,6 +32,7 @@ class Journal:
 
     def __init__(self, path: Path, job: dict[str, str]) -> None:
         self.restarted: list[str] = []
+        job = job | {"format of the saved work": _FORMAT}
         try:
             self._open(path, job)
         except sqlite3.DatabaseError as error:
@@ -39,14 +49,13 @@ class Journal:
         self.done: int = self._database.execute("SELECT count(*) FROM outcomes").fetchone()[0]
         self._committed_at = time.monotonic()
 
-    def replay(self) -> Iterator[Outcome]:
+    def replay(self) -> Iterator[Entry]:
         for (line,) in self._database.execute("SELECT outcome FROM outcomes ORDER BY rowid"):
-            opinions, warnings, error = json.loads(line)
-            yield tuple(map(Opinion.from_dict, opinions)), tuple(warnings), error
+            opinions, warnings, language, error = json.loads(line)
+            yield Entry(tuple(map(Opinion.from_dict, opinions)), tuple(warnings), language, error)
 
-    def add(self, outcome: Outcome) -> None:
-        opinions, warnings, error = outcome
-        line = json.dumps([[opinion.to_dict() for opinion in opinions], warnings, error])
+    def add(self, entry: Entry) -> None:
+        line = json.dumps([[opinion.to_dict() for opinion in entry.opinions], *entry[1:]])
         self._database.execute("INSERT INTO outcomes VALUES (?)", (line,))
         if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self.commit()

@@ -12,7 +12,7 @@ from typing import IO
 from aspectra.errors import OutputError
 from aspectra.jobs.journal import Journal
 from aspectra.results.writers import output_format
-from aspectra.system.atomic import Destination
+from aspectra.system.atomic import Destination, publish
 from aspectra.system.paths import StrPath
 
 
@@ -56,7 +56,7 @@ class OutputFile(Destination):
                     yield stream, journal, scratch
                     stream.flush()
                     os.fsync(stream.fileno())
-                self.publish(scratch / "output")
+                publish(scratch / "output", self.path)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
                 with suppress(sqlite3.Error):  # on a full disk, what was committed still stands

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from itertools import tee
 
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.errors import describe_failure
-from aspectra.jobs.duplicates import Repeats
-from aspectra.jobs.journal import Journal, Outcome
-from aspectra.jobs.texts import Text
+from aspectra.jobs.duplicates import Duplicates
+from aspectra.jobs.journal import Entry, Journal
 from aspectra.model.language import LanguageCheck
 from aspectra.monitor import Monitor
 from aspectra.opinions import Analysis
-from aspectra.result import Result
+from aspectra.result import Result, finish
 from aspectra.summary.totals import Summary
+from aspectra.tables.texts import Text
 
 # Enough to judge a file's language by, and few enough for the warning to come at once.
 _LANGUAGE_SAMPLE = 30
@@ -35,11 +34,11 @@ class Job:
         done = journal.done if journal else 0
         language: LanguageCheck | None = LanguageCheck(self.pipeline.model.manifest.language)
         with (
-            closing(Repeats()) as repeats,
+            closing(Duplicates()) as duplicates,
             self.monitor.task("Analysing", total=self.total, done=done, unit="texts") as advance,
         ):
-            for position, (text, outcome) in enumerate(self._outcomes(journal), 1):
-                write(result := self._result(text, outcome, repeats))
+            for position, (text, entry) in enumerate(self._entries(journal), 1):
+                write(result := self._result(text, entry, duplicates))
                 if self.copy:
                     self.copy(result)
                 advance(position > done)
@@ -50,30 +49,27 @@ class Job:
                         self.monitor.warn(warning)
                         language = None
 
-    def _outcomes(self, journal: Journal | None) -> Iterator[tuple[Text, Outcome]]:
+    def _entries(self, journal: Journal | None) -> Iterator[tuple[Text, Entry]]:
         if journal:
-            for outcome, text in zip(journal.replay(), self.texts, strict=False):
-                yield text, outcome
+            for entry, text in zip(journal.replay(), self.texts, strict=False):
+                yield text, entry
         ahead, behind = tee(self.texts)
         requests = (Request(t.text, t.aspects) if t.is_readable else Request("") for t in ahead)
         for found, text in zip(self.pipeline.run(requests), behind, strict=True):
-            if isinstance(found, Analysis):
-                outcome = (found.opinions, found.warnings, text.error)
-            else:
-                outcome = ((), (), describe_failure(found))
+            analysis, error = finish(text.text, found, self.min_confidence)
+            entry = Entry(analysis.opinions, analysis.warnings, analysis.language, error)
             if journal:
-                journal.add(outcome)
-            yield text, outcome
+                journal.add(entry)
+            yield text, entry
 
-    def _result(self, text: Text, outcome: Outcome, repeats: Repeats) -> Result:
-        opinions, warnings, error = outcome
+    def _result(self, text: Text, entry: Entry, duplicates: Duplicates) -> Result:
+        warnings, error = text.warnings + entry.warnings, text.error or entry.error
         first = text.row
         if text.is_readable and error is None:
-            first = repeats.first_row(text.row, text.column, text.text.split(), text.aspects)
+            first = duplicates.first_row(text.row, text.column, text.text.split(), text.aspects)
         if dropped := first != text.row and self.summary.duplicates_dropped:
             warnings += (f"Repeats row {first}, so it is left out of the totals.",)
-        kept = tuple(opinion for opinion in opinions if opinion.confidence >= self.min_confidence)
-        analysis = Analysis(text.text, kept, text.warnings + warnings)
+        analysis = Analysis(text.text, entry.opinions, warnings, entry.language)
         self.summary.add(text.row, analysis, failed=error is not None, duplicate=first != text.row)
         return Result(
             row=text.row,

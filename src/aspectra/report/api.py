@@ -11,7 +11,7 @@ from aspectra.results.read import read_results
 from aspectra.system.atomic import Destination
 from aspectra.system.paths import StrPath
 from aspectra.tables.columns.choose import Columns, ReportOptions, choose_columns
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 from aspectra.tables.source import open_source
 from aspectra.tables.table import Record, Table
 
@@ -37,7 +37,7 @@ def write_report(
     page = ReportFile(output, results)
     with open_source(results) as source:
         table = Table(source.name, lambda: (Record(r.fields) for r in read_results(source)))
-        columns = choose_columns(survey(table), options, monitor or Monitor())
+        columns = choose_columns(profile_table(table), options, monitor or Monitor())
         page.write(lambda: read_results(source), columns, source.name)
     return page.name
 

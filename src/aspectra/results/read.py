@@ -31,6 +31,7 @@ class SavedResult(BaseModel):
     error: str | None = None
     source: Origin
     opinions: tuple[Opinion, ...]
+    language: str | None = None
 
 
 class _FromFile(SavedResult):
@@ -68,7 +69,7 @@ def _result(data: Any) -> Result:
     return Result(
         row=saved.row,
         fields=saved.fields,
-        analysis=Analysis(saved.text, saved.opinions, saved.warnings),
+        analysis=Analysis(saved.text, saved.opinions, saved.warnings, saved.language),
         error=saved.error,
         model=saved.source.model,
         scheme=saved.source.scheme,

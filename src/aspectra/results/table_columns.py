@@ -3,12 +3,13 @@
 import datetime
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from aspectra.opinions import Opinion, Span
 from aspectra.result import Result
-from aspectra.tables.profile import Profile, Survey
+from aspectra.tables.formats.csv_formulas import LATER_PREFIX
+from aspectra.tables.profile import ColumnProfile, TableProfile
 
 _HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
 _LONGEST_REPEATED = 32_767
@@ -47,38 +48,45 @@ _OURS = (
 )
 _EXPLANATION = (Column("explanation"), Column("related_entities"), Column("mode"))
 _ROW = Column("row", int)
+# These came after the first release, when users' programs already relied on their own columns of
+# such names. So in a clash it is ours that takes the prefix.
+_LATER = (Column("topic"), Column("request", bool), Column("language"))
 
 
 class Layout:
-    """`renamed` maps each of the user's names that clashes with ours to its replacement."""
+    """The columns of a table of results.
+
+    Where names clash, `renamed` maps the user's to their replacements, and `displaced` ours.
+    """
 
     def __init__(
-        self, survey: Survey, text_columns: Sequence[str], *, explained: bool = False
+        self, found: TableProfile, text_columns: Sequence[str], *, explained: bool = False
     ) -> None:
         self._explained = explained
         ours = (*_OURS, *_EXPLANATION) if explained else _OURS
-        theirs = {n: p for n, p in survey.columns.items() if not p.nested and n not in text_columns}
+        theirs = {n: p for n, p in found.columns.items() if not p.nested and n not in text_columns}
         reserved = {column.name for column in (_ROW, *ours)}
         # Spreadsheets and databases do not tell names apart by letter case.
         taken = reserved | {name.casefold() for name in theirs}
         self.renamed: dict[str, str] = {}
         for name in theirs:
             if name.casefold() in reserved:
-                new = name
-                while new.casefold() in taken:
-                    new = f"input_{new}"
-                taken.add(new.casefold())
-                self.renamed[name] = new
+                self.renamed[name] = _free_name(name, "input_", taken)
+                taken.add(self.renamed[name].casefold())
         self._theirs = [
             Column(
                 self.renamed.get(name, name),
                 _kind(p),
                 name,
-                survey.table.untyped and p.only_numbers,
+                found.table.untyped and p.only_numbers,
             )
             for name, p in theirs.items()
         ]
-        self.columns = [_ROW, *self._theirs, *ours]
+        later = [replace(c, name=_free_name(c.name, LATER_PREFIX, taken)) for c in _LATER]
+        self.displaced = {
+            old.name: new.name for old, new in zip(_LATER, later, strict=True) if old != new
+        }
+        self.columns = [_ROW, *self._theirs, *ours, *later]
 
     def rows(self, result: Result) -> Iterator[list[Any]]:
         analysis = result.analysis
@@ -91,7 +99,9 @@ class Layout:
         opinions: Sequence[Opinion | None] = analysis.opinions
         for opinion in opinions or [None]:
             cells = _opinion_cells(opinion) if opinion else [None] * 14
-            yield [*start, *cells, *end, *(_explanation_cells(opinion) if self._explained else ())]
+            explanation = _explanation_cells(opinion) if self._explained else []
+            later = [opinion and opinion.topic, opinion and opinion.request, analysis.language]
+            yield [*start, *cells, *end, *explanation, *later]
             # A long text has many opinions, so repeating it would cost the square of its length.
             start = [
                 None if isinstance(c, str) and len(c) > _LONGEST_REPEATED else c for c in start
@@ -101,6 +111,12 @@ class Layout:
 def storable(text: str) -> str:
     """UTF-8 cannot hold half a surrogate pair. It is replaced one for one, so offsets hold."""
     return _HALF_CHARACTERS.sub("\ufffd", text)
+
+
+def _free_name(name: str, prefix: str, taken: set[str]) -> str:
+    while name.casefold() in taken:
+        name = prefix + name
+    return name
 
 
 def _opinion_cells(opinion: Opinion) -> list[Any]:
@@ -129,7 +145,7 @@ def _explanation_cells(opinion: Opinion | None) -> list[str | None]:
     return ["; ".join(words) or None, "; ".join(labels) or None, found.mode.value]
 
 
-def _kind(profile: Profile) -> type:
+def _kind(profile: ColumnProfile) -> type:
     if profile.types == {int, float} and profile.longest[0] <= 15:
         return float
     only = next(iter(profile.types)) if len(profile.types) == 1 else str

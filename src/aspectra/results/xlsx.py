@@ -14,7 +14,7 @@ from aspectra.errors import OutputError
 from aspectra.result import Result
 from aspectra.results.table_columns import Layout, storable
 from aspectra.summary.totals import Summary, Tally
-from aspectra.tables.profile import Survey
+from aspectra.tables.profile import TableProfile
 from aspectra.tables.table import as_text
 
 MAX_ROWS = 1_048_576
@@ -26,11 +26,11 @@ _COLOURS = {"positive": "#1B5E9E", "negative": "#B84A00"}
 _LISTED_ASPECTS = 100
 
 
-def check_excel_limits(survey: Survey, layout: Layout) -> None:
+def check_excel_limits(found: TableProfile, layout: Layout) -> None:
     advice = "Write .csv, .jsonl or .parquet instead, which have no such limit."
     if len(layout.columns) > MAX_COLUMNS:
         raise OutputError(f"An Excel sheet holds at most {MAX_COLUMNS:,} columns. {advice}")
-    for name, profile in survey.columns.items():
+    for name, profile in found.columns.items():
         length, row = profile.longest
         if length > MAX_CELL_LENGTH:
             raise OutputError(

@@ -15,12 +15,12 @@ from typing import Literal
 
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.errors import AspectraError, InputError
-from aspectra.jobs.running import Options, run_file
+from aspectra.jobs.options import Options
+from aspectra.jobs.plan import run_file
 from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
 from aspectra.server.limits import MAX_CATEGORIES, Limits, Refusal
 from aspectra.server.schemas import FileOptions, FileStatus
-from aspectra.tables.columns.choose import ReportOptions
 from aspectra.tables.source import open_source
 
 _log = logging.getLogger("aspectra.server")
@@ -183,20 +183,16 @@ class Uploads:
             categories = asked.categories.lower()
         return Options(
             report=job.report,
-            page=ReportOptions(
-                by=asked.by,
-                date_column=asked.date_column,
-                rating_column=asked.rating_column,
-                date_order=asked.date_order,
-            ),
+            by=asked.by,
+            date_column=asked.date_column,
+            rating_column=asked.rating_column,
+            date_order=asked.date_order,
             sheet=asked.sheet,
             encoding=asked.encoding,
-            text_columns=asked.text_column,
-            min_confidence=0.0,
+            text_column=asked.text_column,
             model=model,
             categories=categories,
             explain=asked.explain,
-            linker="offline",
             threads=self._pipeline.threads,
             monitor=job,
         )

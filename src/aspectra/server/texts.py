@@ -14,7 +14,7 @@ from aspectra.errors import AspectraError, InputError
 from aspectra.model.model import Scheme
 from aspectra.model.schemes import guess_scheme, resolve_scheme
 from aspectra.opinions import Analysis
-from aspectra.result import Result
+from aspectra.result import Result, finish
 from aspectra.server.limits import Limits
 from aspectra.server.queue import Batcher
 from aspectra.server.schemas import (
@@ -51,12 +51,9 @@ class Service:
         answers = await asyncio.wrap_future(self.batcher.submit(pipeline, readable))
         results = []
         for row, (text, answer) in enumerate(zip(texts, answers, strict=True), 1):
-            analysis, error = Analysis(text), None
-            if isinstance(answer, Analysis):
-                kept = tuple(o for o in answer.opinions if o.confidence >= asked.min_confidence)
-                analysis = Analysis(text, kept, answer.warnings)
-            else:
-                error = str(answer) if isinstance(answer, AspectraError) else "The analysis failed."
+            if not isinstance(answer, Analysis | AspectraError):
+                answer = AspectraError("The analysis failed.")  # a bug's details are not sent
+            analysis, error = finish(text, answer, asked.min_confidence)
             result = Result(
                 row=row,
                 fields={},

@@ -5,12 +5,40 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aspectra.errors import OutputError
 from aspectra.system.paths import StrPath
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a place to write a file, which becomes `path` if the block ends normally."""
+    with replacing_folder(path.parent, [path.name]) as staging:
+        yield staging / path.name
+
+
+@contextmanager
+def replacing_folder(folder: Path, names: Sequence[str] | None = None) -> Iterator[Path]:
+    """Yields an empty folder, whose files move into `folder` if the block ends normally.
+
+    `names` picks the files and their order, so that a manifest can arrive last. Whatever else
+    `folder` holds is left alone.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as staging:
+        yield Path(staging)
+        for name in sorted(os.listdir(staging)) if names is None else names:
+            publish(Path(staging, name), folder / name)
+
+
+def publish(finished: Path, path: Path) -> None:
+    """Rename a finished file to `path`, keeping the permissions of the one that it replaces."""
+    with suppress(FileNotFoundError):
+        shutil.copymode(path, finished)
+    os.replace(finished, path)
 
 
 class Destination:
@@ -39,19 +67,13 @@ class Destination:
         """A pipe or a device must be written to, not replaced."""
         return self.path.exists() and not self.path.is_file()
 
-    def publish(self, finished: Path) -> None:
-        if self.path.exists():
-            shutil.copymode(self.path, finished)
-        os.replace(finished, self.path)
-
     def write_whole(self, content: bytes) -> None:
         with self.reporting():
             if self.is_device():
                 self.path.write_bytes(content)
                 return
-            with tempfile.TemporaryDirectory(dir=self.path.parent) as staging:
-                Path(staging, "output").write_bytes(content)
-                self.publish(Path(staging, "output"))
+            with replacing(self.path) as partial:
+                partial.write_bytes(content)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -1,8 +1,9 @@
 """The folder in which downloads and web services' answers are kept."""
 
 import os
-import tempfile
 from pathlib import Path
+
+from aspectra.system.atomic import replacing
 
 
 def cache_folder() -> Path:
@@ -11,7 +12,5 @@ def cache_folder() -> Path:
 
 def store(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, so that another process never reads part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(content)
-    os.replace(partial.name, path)
+    with replacing(path) as partial:
+        partial.write_bytes(content)

@@ -12,7 +12,7 @@ from aspectra.tables.formats.json import is_json, json_table
 from aspectra.tables.formats.parquet import is_parquet, parquet_table
 from aspectra.tables.formats.workbooks import Workbook, is_workbook
 from aspectra.tables.formats.xml import is_xml, xml_table
-from aspectra.tables.profile import SAMPLE_SIZE, survey
+from aspectra.tables.profile import SAMPLE_SIZE, profile_table
 from aspectra.tables.source import Source
 from aspectra.tables.table import Table
 
@@ -97,7 +97,7 @@ def _is_rival(sheet: _Rank, best: _Rank) -> bool:
 
 
 def _rank(table: Table, wanted: Sequence[str]) -> _Rank:
-    found = survey(table, SAMPLE_SIZE)
+    found = profile_table(table, SAMPLE_SIZE)
     asked = [c for c in found.columns if names.fold(c) in map(names.fold, wanted)]
     columns = asked or likely_text_columns(found)[0]
     size = sum(found.columns[c].characters for c in columns if c in found.columns)

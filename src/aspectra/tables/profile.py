@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"(?=.{1,15}$)-?(?:[1-9][0-9]*|0(?=$|\.))(?:\.[0-9]*[1-9]|\
 
 
 @dataclass
-class Profile:
+class ColumnProfile:
     """One column. `longest` is its longest cell's length in UTF-16 units, and that cell's row."""
 
     nested: bool = False
@@ -50,16 +50,16 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Survey:
+class TableProfile:
     table: Table
     records: int
-    columns: dict[str, Profile]
+    columns: dict[str, ColumnProfile]
     first_error: str | None
 
 
-def survey(table: Table, limit: int | None = None) -> Survey:
+def profile_table(table: Table, limit: int | None = None) -> TableProfile:
     """With a `limit`, enough further records are read to tell what the columns hold."""
-    columns = {name: Profile() for name in table.columns}
+    columns = {name: ColumnProfile() for name in table.columns}
     records, nested, first_error = 0, 0, None
     enough = None if limit is None else max(limit, SAMPLE_SIZE)
     for row, record in enumerate(islice(table.read(), enough), 1):
@@ -68,18 +68,18 @@ def survey(table: Table, limit: int | None = None) -> Survey:
         first_error = first_error or (record.error and f"Record {row}: {record.error}")
         for name, value in record.values.items():
             if name not in columns or columns[name].nested:
-                columns[name] = Profile()
+                columns[name] = ColumnProfile()
             columns[name].add(value, row, counted=counted)
             for path, inner in _inside(name, value, 1):
                 if path not in columns and nested < _MOST_NESTED_COLUMNS:
-                    columns[path], nested = Profile(nested=True), nested + 1
+                    columns[path], nested = ColumnProfile(nested=True), nested + 1
                 if path in columns and columns[path].nested:
                     columns[path].add(inner, row, counted=counted)
         if len(columns) - nested > MAX_COLUMNS:
             raise InputError(
                 f"{table.name} has more than {MAX_COLUMNS:,} columns, which is the limit."
             )
-    return Survey(table, records, columns, first_error)
+    return TableProfile(table, records, columns, first_error)
 
 
 def _inside(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:

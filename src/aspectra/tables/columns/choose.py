@@ -14,7 +14,7 @@ from aspectra.monitor import Monitor
 from aspectra.tables.columns.dates import ORDERS, DateOrder, read_date
 from aspectra.tables.columns.text import find_column
 from aspectra.tables.columns.vocabulary import name_words
-from aspectra.tables.profile import Survey
+from aspectra.tables.profile import TableProfile
 from aspectra.tables.table import as_text, look_up
 
 _DATE_WORDS = frozenset(
@@ -94,7 +94,7 @@ def read_rating(cell: str) -> float | None:
 
 
 def choose_columns(
-    found: Survey, options: ReportOptions, monitor: Monitor, *, besides: Sequence[str] = ()
+    found: TableProfile, options: ReportOptions, monitor: Monitor, *, besides: Sequence[str] = ()
 ) -> Columns:
     """`besides` are the text columns. This may ask about the dates, so do it before slow work."""
     if not found.records:

@@ -8,7 +8,7 @@ from statistics import fmean
 from aspectra.errors import InputError, did_you_mean
 from aspectra.tables.columns import vocabulary as names
 from aspectra.tables.formats.csv_formulas import is_own_header
-from aspectra.tables.profile import Profile, Survey
+from aspectra.tables.profile import ColumnProfile, TableProfile
 
 _ADDRESS = re.compile(r"\S*(?:://|@|www\.)\S*")
 # A word of two letters or more, or about a word's worth of a script without spaces.
@@ -62,54 +62,52 @@ class _Candidate:
         )
 
 
-def find_column(survey: Survey, wanted: str) -> str:
+def find_column(found: TableProfile, wanted: str) -> str:
     """The column that the user named: exactly, or else in any letter case or by its caption."""
-    if wanted in survey.columns:
+    if wanted in found.columns:
         return wanted
-    found = [name for name in survey.columns if names.fold(name) == names.fold(wanted)]
-    captions = survey.table.captions
-    found = found or [c for c in captions if names.fold(captions[c]) == names.fold(wanted)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(f"'{wanted}' fits several columns. Name one of: {_quoted(found)}.")
+    alike = [name for name in found.columns if names.fold(name) == names.fold(wanted)]
+    captions = found.table.captions
+    alike = alike or [c for c in captions if names.fold(captions[c]) == names.fold(wanted)]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        raise InputError(f"'{wanted}' fits several columns. Name one of: {_quoted(alike)}.")
     raise InputError(
-        f"{survey.table.name} has no column '{wanted}'.{did_you_mean(wanted, survey.columns)} "
-        f"Its columns are: {_quoted(list(survey.columns))}."
+        f"{found.table.name} has no column '{wanted}'.{did_you_mean(wanted, found.columns)} "
+        f"Its columns are: {_quoted(list(found.columns))}."
     )
 
 
-def choose_text_column(survey: Survey, *, besides: str | None = None) -> tuple[str, list[str]]:
+def choose_text_column(found: TableProfile, *, besides: str | None = None) -> tuple[str, list[str]]:
     """The reviews' column, and the other columns of prose that are left unread."""
-    likely, prose = likely_text_columns(survey, besides=besides)
+    likely, prose = likely_text_columns(found, besides=besides)
     if len(likely) == 1:
         return likely[0], [column for column in prose if column != likely[0]]
-    name, captions = survey.table.name, survey.table.captions
+    name, captions = found.table.name, found.table.captions
     if likely:
         shown = ", ".join(f"'{c}'" + (f" ({captions[c]})" if c in captions else "") for c in likely)
         raise InputError(
             f"Several columns of {name} could be the reviews: {shown}. Name one with "
             "--text-column, or repeat that flag to analyse several."
         )
-    problem = f" {survey.first_error}" if survey.first_error else ""
+    problem = f" {found.first_error}" if found.first_error else ""
     raise InputError(
         f"No column of {name} looks like reviews.{problem} Name one with --text-column. "
-        f"Its columns are: {_quoted(list(survey.columns))}."
+        f"Its columns are: {_quoted(list(found.columns))}."
     )
 
 
 def likely_text_columns(
-    survey: Survey, *, besides: str | None = None
+    found: TableProfile, *, besides: str | None = None
 ) -> tuple[list[str], list[str]]:
     """The columns that are equally likely to be the reviews, and all that hold prose."""
-    columns = {
-        name: p for name, p in survey.columns.items() if name not in (besides, "unread_line")
-    }
+    columns = {name: p for name, p in found.columns.items() if name not in (besides, "unread_line")}
     if is_own_header(list(columns)) or {"text", "opinions"} <= columns.keys():
         return ["text"], []
-    if len(columns) <= 1 and (columns or not survey.first_error):
+    if len(columns) <= 1 and (columns or not found.first_error):
         return list(columns) or ["text"], []
-    every = [_candidate(n, survey.table.captions.get(n, ""), p) for n, p in columns.items()]
+    every = [_candidate(n, found.table.captions.get(n, ""), p) for n, p in columns.items()]
     possible = [each for each in every if not each.is_something_else]
     titles = [each for each in every if each.is_prose and each.words & names.TITLES]
     first = [each for each in possible if not each.is_second_choice]
@@ -146,7 +144,7 @@ def _best_of(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     return prose or named
 
 
-def _candidate(column: str, caption: str, profile: Profile) -> _Candidate:
+def _candidate(column: str, caption: str, profile: ColumnProfile) -> _Candidate:
     sample = [[] if _ADDRESS.fullmatch(text) else _WORD.findall(text) for text in profile.sample]
     length = fmean(map(len, sample)) if sample else 0.0
     distinct = len(set(map(tuple, sample)))

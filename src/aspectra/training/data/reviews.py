@@ -4,7 +4,7 @@ from aspectra.monitor import Monitor
 from aspectra.system.paths import StrPath
 from aspectra.tables.columns.text import choose_text_column, find_column
 from aspectra.tables.open import open_table
-from aspectra.tables.profile import survey
+from aspectra.tables.profile import profile_table
 from aspectra.tables.source import open_source
 from aspectra.tables.table import look_up, review_text
 from aspectra.text.answers import is_blank
@@ -14,7 +14,7 @@ def read_reviews(file: StrPath, monitor: Monitor, column: str | None = None) -> 
     """The distinct texts that are not blank, in order."""
     with open_source(file) as source:
         table = open_table(source, wanted=[column] if column else [])
-        found = survey(table)
+        found = profile_table(table)
         if not found.records:
             monitor.warn(f"{source.name} holds no reviews.")
             return []

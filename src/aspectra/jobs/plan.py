@@ -3,18 +3,16 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
-from numbers import Integral
+from dataclasses import replace
 from typing import IO
 
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.errors import InputError, check_confidence
+from aspectra.jobs.options import Options
 from aspectra.jobs.output_file import OutputFile
 from aspectra.jobs.stream import Job
-from aspectra.jobs.texts import texts_of
 from aspectra.model.folder import load_model
 from aspectra.model.model import Model, Scheme
-from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
+from aspectra.model.schemes import guess_scheme, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.result import JsonWriter, Result
 from aspectra.results.table_columns import Layout
@@ -23,44 +21,16 @@ from aspectra.summary.totals import Summary
 from aspectra.system.checksums import sha256
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
-from aspectra.tables.columns.choose import ReportOptions, choose_columns
+from aspectra.tables.columns.choose import choose_columns
 from aspectra.tables.columns.text import choose_text_column, find_column
 from aspectra.tables.open import open_table
-from aspectra.tables.profile import Survey, survey
+from aspectra.tables.profile import TableProfile, profile_table
 from aspectra.tables.source import open_source
 from aspectra.tables.table import Record, Table
+from aspectra.tables.texts import texts_of
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """`model` may be one that is loaded already."""
-
-    report: StrPath | None = None
-    page: ReportOptions = field(default_factory=ReportOptions)
-    sheet: str | None = None
-    encoding: str | None = None
-    text_columns: Sequence[str] = ()
-    aspect_column: str | None = None
-    limit: int | None = None
-    min_confidence: float
-    drop_duplicates: bool = False
-    model: StrPath | Model | None
-    categories: Categories
-    explain: bool
-    linker: str = "offline"
-    threads: int | None
-    device: str = "cpu"
-    monitor: Monitor
-
-    def __post_init__(self) -> None:
-        if self.limit is not None and not (isinstance(self.limit, Integral) and self.limit >= 0):
-            raise InputError(f"--limit is a number of records, so it cannot be {self.limit!r}.")
-        check_confidence(self.min_confidence)
-        if self.report is None and self.page != ReportOptions():
-            raise InputError("--by and the date and rating flags shape a report. Add --report.")
 
 
 def run_file(file: StrPath, output: Output, options: Options) -> Summary:
@@ -93,7 +63,7 @@ def _analyze(
     file: StrPath | None = None,
 ) -> Summary:
     monitor = options.monitor
-    found = survey(table, options.limit)
+    found = profile_table(table, options.limit)
     for note in table.notes:
         monitor.note(note)
     columns, aspect_column = _columns(found, options)
@@ -142,7 +112,7 @@ def _analyze(
 
 
 def _report(
-    found: Survey, texts: Sequence[str], file: StrPath | None, options: Options
+    found: TableProfile, texts: Sequence[str], file: StrPath | None, options: Options
 ) -> AbstractContextManager[JsonWriter | None]:
     if options.report is None:
         return nullcontext()
@@ -154,7 +124,7 @@ def _report(
     return reporting(page, columns, found.table.name if file else "one text")
 
 
-def _columns(found: Survey, options: Options) -> tuple[list[str], str | None]:
+def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | None]:
     if not found.columns and not found.records:
         return list(options.text_columns) or ["text"], options.aspect_column
     aspects = find_column(found, options.aspect_column) if options.aspect_column else None
@@ -177,7 +147,7 @@ def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | N
     return scheme
 
 
-def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, str]) -> None:
+def _write_file(job: Job, target: OutputFile, found: TableProfile, parts: dict[str, str]) -> None:
     from aspectra import __version__
 
     layout = Layout(found, job.summary.columns, explained=job.pipeline.explain)
@@ -185,8 +155,8 @@ def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, st
         from aspectra.results.xlsx import check_excel_limits
 
         check_excel_limits(found, layout)
-    for old, new in {}.items() if target.format in JSON_FORMATS else layout.renamed.items():
-        job.monitor.note(f"Your column '{old}' is written as '{new}', since the results have one.")
+    if target.format not in JSON_FORMATS:
+        _note_clashes(layout, job.monitor)
     target.check_space(sum(p.characters for p in found.columns.values() if not p.nested))
 
     with target.open(parts | {"version of Aspectra": __version__}) as (stream, journal, scratch):
@@ -204,3 +174,10 @@ def _write_file(job: Job, target: OutputFile, found: Survey, parts: dict[str, st
         except BaseException:
             writer.abandon()
             raise
+
+
+def _note_clashes(layout: Layout, monitor: Monitor) -> None:
+    for old, new in layout.renamed.items():
+        monitor.note(f"Your column '{old}' is written as '{new}', since the results have one.")
+    for old, new in layout.displaced.items():
+        monitor.note(f"The results' column '{old}' is written as '{new}', since you have one.")

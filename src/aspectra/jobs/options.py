@@ -1,0 +1,61 @@
+"""The one record of what a job was asked to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from aspectra.errors import InputError, check_confidence
+from aspectra.model.model import Model
+from aspectra.model.schemes import Categories
+from aspectra.monitor import Monitor
+from aspectra.system.paths import StrPath
+from aspectra.tables.columns.choose import ReportOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The names, defaults and meanings are those of `analyze_file`'s parameters.
+
+    `model` may also be one that is loaded already.
+    """
+
+    report: StrPath | None = None
+    by: str | None = None
+    date_column: str | None = None
+    rating_column: str | None = None
+    date_order: str | None = None
+    text_column: str | Sequence[str] | None = ()
+    aspect_column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    limit: int | None = None
+    min_confidence: float = 0.0
+    drop_duplicates: bool = False
+    model: StrPath | Model | None = None
+    categories: Categories = "auto"
+    explain: bool = False
+    linker: str = "offline"
+    threads: int | None = None
+    device: str = "cpu"
+    monitor: Monitor = field(default_factory=Monitor)
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and not (isinstance(self.limit, Integral) and self.limit >= 0):
+            raise InputError(f"--limit is a number of records, so it cannot be {self.limit!r}.")
+        check_confidence(self.min_confidence)
+        if self.page != ReportOptions() and self.report is None:
+            raise InputError("--by and the date and rating flags shape a report. Add --report.")
+
+    @property
+    def text_columns(self) -> list[str]:
+        named = self.text_column
+        return [named] if isinstance(named, str) else list(named or ())
+
+    @property
+    def page(self) -> ReportOptions:
+        return ReportOptions(
+            by=self.by,
+            date_column=self.date_column,
+            rating_column=self.rating_column,
+            date_order=self.date_order,
+        )
