@@ -34,7 +34,7 @@ class Inheritance:
             graphs=tuple(dict.fromkeys([*kept, *wanted.graphs])),
             dropout=wanted.dropout,
             other_taggers=wanted.other_taggers,
-            conditioned=wanted.conditioned if own_graph else stored["conditioned"],
+            conditioned=wanted.conditioned if own_graph else stored.get("conditioned", False),
         )
 
     def entities(self, mentions: Iterable[Mention]) -> FixedEntities | None:
