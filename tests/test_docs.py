@@ -25,9 +25,11 @@ def clone(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "code", [code for page in PAGES if page.stem != "spark" for code in blocks(page, "python")]
 )
-def test_python_examples_run(code, clone, capsys):
+def test_python_examples_print_what_their_comments_say(code, clone, capsys):
     exec(code, {})
-    assert capsys.readouterr().out
+    shown = re.findall(r"^# (.*)", code, re.MULTILINE)
+    assert shown, "End the example with what it prints, in comments."
+    assert capsys.readouterr().out.splitlines() == shown
 
 
 def commands(page):
