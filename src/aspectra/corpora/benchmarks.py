@@ -10,6 +10,7 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
+from aspectra.corpora.feedback import Feedback, feedback_corpora
 from aspectra.corpora.read import read_labelled
 from aspectra.errors import InputError, did_you_mean
 from aspectra.opinions import Example
@@ -57,7 +58,7 @@ class Corpus:
 
     name: str
     examples: list[Example]
-    benchmark: Benchmark | None = None
+    benchmark: Benchmark | Feedback | None = None
 
 
 @cache
@@ -67,17 +68,29 @@ def benchmarks() -> dict[str, Benchmark]:
 
 
 def load_corpus(labels: StrPath, *, split: str) -> Corpus:
-    """Read a file, or a benchmark as NAME or NAME:SPLIT. `split` serves a bare name."""
+    """Read a file or a named corpus. NAME:SPLIT and PATH:SPLIT state a split.
+
+    `split` serves a bare name, and a bare path to a file whose records are in several splits.
+    """
+    if labels == "-" or Path(labels).is_file():
+        return Corpus(Path(labels).name, read_labelled(labels, split=split))
     name, _, stated = str(labels).partition(":")
-    if name in benchmarks() and not Path(labels).is_file():
-        benchmark = benchmarks()[name]
-        return Corpus(str(labels), read_labelled(benchmark.fetch(stated or split)), benchmark)
-    if labels != "-" and not Path(labels).exists():
-        raise InputError(
-            f"'{labels}' is neither a file nor a benchmark.{did_you_mean(name, benchmarks())} "
-            f"The benchmarks are: {', '.join(benchmarks())}."
-        )
-    return Corpus(Path(labels).name, read_labelled(labels))
+    split = stated or split
+    if benchmark := benchmarks().get(name):
+        return Corpus(str(labels), read_labelled(benchmark.fetch(split), split=split), benchmark)
+    if feedback := feedback_corpora().get(name):
+        files = [read_labelled(path, split=split, strict=True) for path in feedback.paths()]
+        return Corpus(str(labels), [example for file in files for example in file], feedback)
+    if Path(labels).exists():  # a pipe, or a folder
+        return Corpus(Path(labels).name, read_labelled(labels, split=split))
+    path, _, stated = str(labels).rpartition(":")
+    if Path(path).is_file():
+        return Corpus(Path(labels).name, read_labelled(path, split=stated, strict=True))
+    known = [*benchmarks(), *feedback_corpora()]
+    raise InputError(
+        f"'{labels}' is neither a file nor a benchmark.{did_you_mean(name, known)} "
+        f"The benchmarks are: {', '.join(benchmarks())}."
+    )
 
 
 def _download(address: str, expected: str, path: Path) -> None:

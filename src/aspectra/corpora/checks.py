@@ -13,6 +13,10 @@ _SPELLINGS = {
     **dict.fromkeys("neutral neu neut 0 0.0".split(), Polarity.NEUTRAL),
     **dict.fromkeys("positive pos +ve good praise 1 +1 1.0 +".split(), Polarity.POSITIVE),
 }
+_FLAGS = {
+    **dict.fromkeys("true yes y x 1 1.0".split(), True),
+    **dict.fromkeys(["", *"false no n 0 0.0 none".split()], False),
+}
 _LISTED_FAULTS = 20
 # What taking apart a label of the wrong shape can raise.
 _MALFORMED = (
@@ -37,6 +41,11 @@ def parse_polarity(value: object) -> Polarity | None:
             "write positive, negative or neutral"
         )
     return _SPELLINGS[spelling]
+
+
+def parse_flag(value: object) -> bool | None:
+    """Yes or no as JSON and spreadsheets spell them, or None for anything else. Blank is no."""
+    return _FLAGS.get(str(value).strip().lower())
 
 
 def checked_span(text: str, words: str | None, start: int, end: int) -> Span:

@@ -4,36 +4,53 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from aspectra.corpora.checks import Faults, checked_span, first_occurrence, parse_polarity
+from aspectra.corpora.checks import (
+    Faults,
+    checked_span,
+    first_occurrence,
+    parse_flag,
+    parse_polarity,
+)
 from aspectra.corpora.quads import memd_example
-from aspectra.opinions import Example, Layer, Opinion, Span
+from aspectra.opinions import Example, Layer, Opinion, Polarity, Span
 
 
-def read_records(name: str, records: Sequence[tuple[int, Mapping[str, Any]]]) -> Iterator[Example]:
-    """Examples from (row, record) pairs. A record may say which `layers` it labels."""
-    examples, faults = [], Faults(name)
+def read_records(
+    name: str, records: Sequence[tuple[int, Mapping[str, Any]]]
+) -> Iterator[tuple[str | None, Example]]:
+    """(split, example) from each (row, record). A record may say which `layers` it labels."""
+    examples, faults, flagged = [], Faults(name), False
     for row, record in records:
         if record.get("error"):  # a text that was never analysed is not one without opinions
             continue
         with faults.at(f"record {row}"):
             if "quadruples" in record:
-                examples.append((True, memd_example(dict(record))))
+                stated, example = True, memd_example(dict(record))
             elif "targets" in record:
-                examples.append((True, _targets_example(record)))
+                stated, example = True, _targets_example(record)
             else:
-                examples.append((record.get("layers") is not None, _own_example(record)))
+                stated, example = record.get("layers") is not None, _own_example(record)
+                flagged = flagged or any("request" in label for label in record["opinions"])
+            examples.append((_name(record.get("split")), stated, example))
     faults.check()
-    layers = layers_in([o for _, example in examples for o in example.opinions])
-    for stated, example in examples:
-        yield example if stated else replace(example, layers=layers)
+    layers = layers_in([o for *_, example in examples for o in example.opinions], flagged=flagged)
+    for split, stated, example in examples:
+        yield split, example if stated else replace(example, layers=layers)
 
 
-def layers_in(opinions: Sequence[Opinion]) -> frozenset[Layer]:
-    """The layers that a file labels, judged by what any of its opinions has."""
+def layers_in(opinions: Sequence[Opinion], *, flagged: bool) -> frozenset[Layer]:
+    """The layers that a file labels, judged by what any of its opinions has.
+
+    A file is `flagged` if it has a place for `request`. Only a model without topics leaves that
+    false whatever the text says.
+    """
+    topics = any(opinion.topic for opinion in opinions)
     used = {
         Layer.TERMS: any(opinion.aspect for opinion in opinions),
         Layer.CATEGORIES: any(opinion.category for opinion in opinions),
         Layer.EXPRESSIONS: any(opinion.expression for opinion in opinions),
+        Layer.TOPICS: topics,
+        Layer.REQUESTS: (flagged and topics) or any(opinion.request for opinion in opinions),
     }
     return frozenset(layer for layer in used if used[layer])
 
@@ -53,14 +70,21 @@ def parse_opinion(
     if polarity is None:
         return aspect
     category = (category or "").strip() or None
-    if aspect is None and category is None:
-        raise ValueError("an opinion needs an aspect or a category")
+    expression = _span(text, label.get("expression"), corrected)
+    if not (aspect or category or expression):
+        raise ValueError("an opinion needs an aspect or a category, or an expression")
+    request = parse_flag(label.get("request"))
+    if request is None:
+        raise ValueError(f"'request' is true or false, not {label['request']!r}")
     return Opinion(
         aspect=aspect,
         category=category,
         polarity=polarity,
         sentence=_span(text, label.get("sentence"), corrected),
-        expression=_span(text, label.get("expression"), corrected),
+        expression=expression,
+        topic=_name(label.get("topic")),
+        # Whoever corrects a request to praise does not also clear its flag.
+        request=request and polarity is Polarity.NEGATIVE,
     )
 
 
@@ -84,7 +108,11 @@ def _own_example(record: Mapping[str, Any]) -> Example:
     layers = frozenset(map(Layer, record.get("layers") or ()))
     corrected = isinstance(record.get("source"), dict)
     parsed = [parse_opinion(text, label, corrected=corrected) for label in labels]
-    return build_example(text, parsed, layers)
+    return replace(build_example(text, parsed, layers), scheme=_name(record.get("scheme")))
+
+
+def _name(value: object) -> str | None:
+    return value.strip() or None if isinstance(value, str) else None
 
 
 def _targets_example(record: Mapping[str, Any]) -> Example:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from aspectra.corpora.checks import Faults
+from aspectra.corpora.checks import Faults, parse_flag
 from aspectra.corpora.json_labels import build_example, layers_in, parse_opinion
 from aspectra.errors import InputError
 from aspectra.opinions import Example, Opinion, Span
@@ -37,6 +37,7 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
         part: next((present[each] for each in options if each in present), None)
         for part, options in _COLUMNS.items()
     }
+    columns |= _topic_and_request(present, columns["category"], rows)
     if not (columns["aspect_start"] and columns["aspect_end"]):  # "from" alone is a sender
         columns["aspect_start"] = columns["aspect_end"] = None
     if not (columns["text"] and columns["polarity"] and (columns["aspect"] or columns["category"])):
@@ -76,8 +77,24 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
                     label = _at_free_occurrence(text, label, listed)
                 listed[label] = None
     faults.check()
-    layers = layers_in([x for each in labels.values() for x in each if isinstance(x, Opinion)])
+    opinions = [x for each in labels.values() for x in each if isinstance(x, Opinion)]
+    layers = layers_in(opinions, flagged=bool(columns["request"]))
     return (build_example(text, [*listed], layers) for text, listed in labels.items())
+
+
+def _topic_and_request(
+    present: Mapping[str, str], category: str | None, rows: Sequence[tuple[int, Mapping[str, Any]]]
+) -> dict[str, str | None]:
+    """The columns of these two, whose names people also use for other things."""
+    names = list(present)
+    if "text_column" in names and "text" in names:
+        # In our tables the user's columns come before the text, and keep a name that clashes.
+        ours = {name.rpartition("_")[2]: present[name] for name in names[names.index("text") :]}
+        return {"topic": ours.get("topic"), "request": ours.get("request")}
+    topic, request = present.get("topic"), present.get("request")
+    if request and any(parse_flag(values.get(request)) is None for _, values in rows):
+        request = None
+    return {"topic": None if topic == category else topic, "request": request}
 
 
 def _settle_spellings(cells: Sequence[dict[str, str]]) -> set[str]:
@@ -143,4 +160,6 @@ def _label(cell: Mapping[str, str]) -> dict[str, Any]:
         "polarity": cell["polarity"],
         "expression": span("expression", cell["expression"].strip()),
         "sentence": span("sentence", None),
+        "topic": cell["topic"],
+        "request": cell["request"],
     }
