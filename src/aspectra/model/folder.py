@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -19,6 +18,7 @@ from aspectra.model.hub import download_model, hub_id
 from aspectra.model.manifest import FORMAT, MANIFEST, Manifest, describe_problems
 from aspectra.model.model import SIGNATURES, Model, Scheme
 from aspectra.model.onnx import OnnxRunner
+from aspectra.system.atomic import replacing_folder
 from aspectra.system.checksums import sha256
 from aspectra.system.paths import StrPath
 from aspectra.text.passages import Segmenter
@@ -128,12 +128,9 @@ def save_model(
     manifest = model.manifest.model_copy(update={"checksums": checksums})
     files |= {_CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
+    with replacing_folder(folder, list(files)) as staging:
         for name, content in files.items():
-            Path(staging, name).write_bytes(content)
-        for name in files:
-            os.replace(Path(staging, name), folder / name)
+            (staging / name).write_bytes(content)
     for unused in {_ENTITIES, *(f"{name}.onnx" for name in SIGNATURES)} - files.keys():
         (folder / unused).unlink(missing_ok=True)
 

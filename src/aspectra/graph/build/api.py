@@ -1,7 +1,5 @@
 """`aspectra.build_graph`: from raw sources to a graph folder."""
 
-import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +14,7 @@ from aspectra.graph.build.sources import expand, read_source, size_of
 from aspectra.graph.build.spool import SourceCounts, open_spool
 from aspectra.graph.folder import MANIFEST, TABLES, GraphFacts, connect, write_manifest
 from aspectra.monitor import Monitor
+from aspectra.system.atomic import replacing_folder
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath, one_or_many
 
@@ -70,11 +69,8 @@ def build_graph(
         foreign = folder.is_dir() and any(p.name[0] != "." for p in folder.iterdir())
         if folder.is_file() or (foreign and not (folder / MANIFEST).is_file()):
             raise OutputError(f"{folder} exists and is not a graph. Name a new or empty folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".building-", dir=folder) as work:
-            facts = _build(paths, Path(work), language.lower(), workers, monitor or Monitor())
-            for name in (*(f"{table}.parquet" for table in TABLES), MANIFEST):
-                os.replace(Path(work, name), folder / name)
+        with replacing_folder(folder, [*(f"{t}.parquet" for t in TABLES), MANIFEST]) as work:
+            facts = _build(paths, work, language.lower(), workers, monitor or Monitor())
     except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         raise OutputError(
             f"Cannot write the graph to {folder}: {error}. "

@@ -7,9 +7,7 @@ authors found no use in it, so it is left out.
 import hashlib
 import json
 import math
-import os
 import random
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -22,6 +20,7 @@ from torch import Tensor, nn
 from aspectra.errors import InputError
 from aspectra.model.folder import model_folder
 from aspectra.monitor import Monitor
+from aspectra.system.atomic import replacing_folder
 from aspectra.text.passages import Segmenter
 from aspectra.text.words import sentence_key
 from aspectra.training.adapt.record import Adaptation
@@ -164,10 +163,7 @@ def _items(texts: Sequence[str], segmenter: Segmenter) -> list[Item]:
 
 
 def _save(folder: Path, model: Any, tokenizer: Any, result: Adaptation) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
+    with replacing_folder(folder) as staging:
         model.save_pretrained(staging)
         tokenizer.save_pretrained(staging)
         Path(staging, ADAPTATION_RECORD).write_text(json.dumps(asdict(result), indent=1) + "\n")
-        for file in sorted(Path(staging).iterdir()):
-            os.replace(file, folder / file.name)

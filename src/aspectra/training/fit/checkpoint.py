@@ -1,7 +1,6 @@
 """Save and restore a run. Checkpoints are safetensors, because torch's own are pickles."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from aspectra.errors import OutputError
+from aspectra.system.atomic import replacing
 
 
 @dataclass
@@ -45,11 +45,9 @@ class Checkpoint:
             for name, tensor in named.items()
         }
         counters = asdict(Progress(progress.step, progress.scores))
-        partial = self.path.with_name(self.path.name + ".partial")
-        save_file(
-            tensors, partial, {"fingerprint": self.fingerprint, "progress": json.dumps(counters)}
-        )
-        os.replace(partial, self.path)
+        metadata = {"fingerprint": self.fingerprint, "progress": json.dumps(counters)}
+        with replacing(self.path) as partial:
+            save_file(tensors, partial, metadata)
 
     def restore(self, network: nn.Module, optimizer: Optimizer) -> Progress | None:
         """Load this run's state; None if the file is missing, damaged or another run's."""
