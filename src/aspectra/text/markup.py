@@ -3,8 +3,9 @@
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 _BLOCK_TAGS = (
     "article|blockquote|body|br|center|dd|div|dl|dt|footer|h[1-6]|head|header|hr|html|li|ol|p|"
@@ -36,6 +37,14 @@ _PLAIN = {
 }
 
 
+class Edit(NamedTuple):
+    """`text` takes the place of `start:end`, and each of its characters stands for all of that."""
+
+    start: int
+    end: int
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Cleaned:
     """Text without markup. Its character i stands for the original's `starts[i]:ends[i]`."""
@@ -43,6 +52,7 @@ class Cleaned:
     text: str
     starts: Sequence[int]
     ends: Sequence[int]
+    original: str
 
     def to_original(self, start: int, end: int) -> tuple[int, int]:
         """Where a non-empty stretch of the cleaned text lies in the original."""
@@ -52,32 +62,39 @@ class Cleaned:
         """The cleaned characters that overlap a stretch of the original; may be empty."""
         return bisect_right(self.ends, start), bisect_left(self.starts, end)
 
+    def edited(self, edits: Iterable[Edit]) -> "Cleaned":
+        """The text after `edits`, which are in order and do not overlap."""
+        pieces: list[str] = []
+        starts: list[int] = []
+        ends: list[int] = []
+        done = 0
+
+        def keep(stop: int) -> None:
+            pieces.append(self.text[done:stop])
+            starts.extend(self.starts[done:stop])
+            ends.extend(self.ends[done:stop])
+
+        for start, end, text in edits:
+            if text == self.text[start:end]:
+                continue
+            keep(start)
+            pieces.append(text)
+            # What is only inserted goes with the character before it.
+            left, right = self.to_original(min(start, end - 1), end)
+            starts.extend([left] * len(text))
+            ends.extend([right] * len(text))
+            done = end
+        if not pieces:
+            return self
+        keep(len(self.text))
+        return Cleaned("".join(pieces), starts, ends, self.original)
+
 
 def clean(text: str) -> Cleaned:
     """Drop tags and web addresses, decode entities, and turn block tags into blank lines."""
-    pieces: list[str] = []
-    starts: list[int] = []
-    ends: list[int] = []
-    done = 0
-
-    def keep(stop: int) -> None:
-        pieces.append(text[done:stop])
-        starts.extend(range(done, stop))
-        ends.extend(range(done + 1, stop + 1))
-
-    for match in _MARKUP.finditer(text):
-        replacement = _replace(match)
-        if replacement == match[0]:
-            continue
-        keep(match.start())
-        pieces.append(replacement)
-        starts.extend([match.start()] * len(replacement))
-        ends.extend([match.end()] * len(replacement))
-        done = match.end()
-    if not pieces:
-        return Cleaned(_plain(text), range(len(text)), range(1, len(text) + 1))
-    keep(len(text))
-    return Cleaned(_plain("".join(pieces)), starts, ends)
+    whole = Cleaned(text, range(len(text)), range(1, len(text) + 1), text)
+    bare = whole.edited(Edit(*match.span(), _replace(match)) for match in _MARKUP.finditer(text))
+    return Cleaned(_plain(bare.text), bare.starts, bare.ends, text)
 
 
 def _replace(match: re.Match[str]) -> str:
