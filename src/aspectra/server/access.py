@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from aspectra.server.limits import Limits, Refusal
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_CLOSE = {"Connection": "close"}
 _log = logging.getLogger("aspectra.server")
 
 
@@ -61,6 +62,9 @@ class Guard:
             await refusal(error.status, error.detail)(scope, receive, sending)
         except ClientDisconnect:
             pass
+        except asyncio.CancelledError:
+            if not status:
+                await refusal(503, "The service is shutting down.")(scope, receive, sending)
         except Exception as error:
             # Its message, and so a traceback, could quote a review.
             _log.error("A request failed with %s.", type(error).__name__)
@@ -94,17 +98,19 @@ class Guard:
         declared = Headers(scope=scope).get("content-length", "")
         if declared.isdecimal() and int(declared) > limit:
             raise Refusal(413, detail)
-        size, ended = 0, False
+        size, ended, started = 0, False, time.monotonic()
 
         # FastAPI turns any other exception from here into its own "cannot parse the body".
         async def bounded() -> Message:
             nonlocal size, ended
+            behind = time.monotonic() - started - size / limits.slowest_bytes_a_second
             try:
-                message = await asyncio.wait_for(
-                    receive(), None if ended else limits.silent_seconds
-                )
+                async with asyncio.timeout(
+                    None if ended else limits.silent_seconds - max(behind, 0)
+                ):
+                    message = await receive()
             except TimeoutError:
-                raise HTTPException(408, "The body stopped arriving.") from None
+                raise HTTPException(408, "The body arrived too slowly.", _CLOSE) from None
             size, ended = size + len(message.get("body", b"")), not message.get("more_body")
             if size > limit:
                 raise HTTPException(413, detail)

@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.errors import InputError, require_extra
@@ -17,8 +18,10 @@ from aspectra.server.limits import Limits
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
 
-_CONNECTIONS = 512
-_FAREWELL_SECONDS = 20
+if TYPE_CHECKING:
+    from uvicorn import Server
+
+_BACKLOG = 2048
 
 
 def serve(
@@ -32,15 +35,22 @@ def serve(
     device: str = "cpu",
     monitor: Monitor | None = None,
 ) -> None:
-    """Serve a model over HTTP until Ctrl-C or SIGTERM. Port 0 takes any free one.
+    """Serve a model over HTTP, with its page, until Ctrl-C, SIGTERM or SIGHUP.
 
-    `categories` are for the requests that name none. `api_key` defaults to ASPECTRA_API_KEY.
+    Args:
+        host: The address to listen on.
+        port: The port; 0 takes any free one.
+        model: A model's name, folder or Hugging Face id. The default is the bundled one.
+        categories: For the requests that name none.
+        api_key: What each request to /v1/ must carry. The default is ASPECTRA_API_KEY.
+        threads: How many workers all requests share. The default is one for each core.
+        device: "cpu" or "cuda".
+        monitor: Is told the address, and of any risk.
     """
     require_extra("serve", "The service", "fastapi", "uvicorn")
-    import uvicorn
-
     from aspectra.server.access import LOOPBACK_NAMES
     from aspectra.server.app import make_app
+    from aspectra.server.connections import make_server
 
     monitor = monitor or Monitor()
     api_key = os.environ.get("ASPECTRA_API_KEY") if api_key is None else api_key
@@ -48,37 +58,33 @@ def serve(
         raise InputError("An API key is one or more ASCII characters, with no spaces.")
     loaded = load_model(model, device=device)
     pipeline = Pipeline(loaded, resolve_scheme(loaded, categories, monitor), worker_count(threads))
-    with _listen(host, port) as listener, _stopping_quietly():
+    limits = Limits()
+    with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         private = ipaddress.ip_address(address).is_loopback
         if not private and api_key is None:
             monitor.warn("Anyone who can reach this port can use it. Set ASPECTRA_API_KEY.")
         app = make_app(
             pipeline,
-            limits=Limits(),
+            limits=limits,
             file_categories=categories,
             api_key=api_key,
             hosts=(*LOOPBACK_NAMES, host.lower()) if private and api_key is None else (),
         )
-        # Uvicorn's access log has whole addresses, and `Guard` logs without them.
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            ws="none",
-            limit_concurrency=_CONNECTIONS,
-            timeout_graceful_shutdown=_FAREWELL_SECONDS,
-        )
+        server = make_server(app, limits)
         shown = f"[{address}]" if ":" in address else address
-        monitor.note(f"Serving {loaded.name} at http://{shown}:{port}/ until Ctrl-C.")
-        uvicorn.Server(config).run([listener])
+        with _stopping(server):
+            try:
+                monitor.note(f"Serving {loaded.name} at http://{shown}:{port}/ until Ctrl-C.")
+                server.run([listener])
+            finally:
+                app.state.close()  # a second Ctrl-C makes Uvicorn skip the app's own ending
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=_CONNECTIONS)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except (OSError, OverflowError, UnicodeError, TypeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
@@ -90,11 +96,20 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _stopping_quietly() -> Iterator[None]:
-    """Uvicorn raises a signal again once it has shut down, which would end the caller too."""
+def _stopping(server: "Server") -> Iterator[None]:
+    """Stop in good order on a signal, also on the SIGHUP of a closed terminal, unless under nohup.
+
+    Uvicorn raises a signal again once it has shut down, which would otherwise end the caller too.
+    """
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        stops.append(signal.SIGHUP)
     in_main = threading.current_thread() is threading.main_thread()
-    stops = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {each: signal.signal(each, lambda *_: None) for each in stops}
+    before = {each: signal.signal(each, stop) for each in stops if in_main}
     try:
         yield
     finally:

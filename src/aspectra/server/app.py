@@ -43,6 +43,10 @@ def make_app(
             await asyncio.sleep(_SWEEP_SECONDS)
             uploads.sweep()
 
+    def close() -> None:
+        service.batcher.close()
+        uploads.close()
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sweeping = asyncio.create_task(sweep())
@@ -50,8 +54,7 @@ def make_app(
             yield
         finally:
             sweeping.cancel()
-            service.batcher.close()
-            uploads.close()
+            close()
 
     # FastAPI's own pages of documentation load their scripts from the internet.
     app = FastAPI(
@@ -62,6 +65,7 @@ def make_app(
         redoc_url=None,
         lifespan=lifespan,
     )
+    app.state.close = close
     app.add_middleware(Guard, limits=limits, api_key=api_key, hosts=hosts)
     app.include_router(version_1(service, uploads, keyed=api_key is not None))
 

@@ -19,7 +19,13 @@ class Limits:
     unfinished_files: int = 4
     kept_files: int = 16
     kept_seconds: float = 3600
+    connections: int = 512
+    header_seconds: float = 10
+    # A body may pause for this long, and fall no further behind the slowest rate.
     silent_seconds: float = 30
+    slowest_bytes_a_second: int = 10_000
+    # What open requests are given at the end, so that the process is gone within 20 seconds.
+    farewell_seconds: int = 18
 
 
 class Refusal(Exception):

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    WithJsonSchema,
+)
+from pydantic_core import PydanticCustomError
 
 from aspectra.results.read import SavedResult
 from aspectra.server.limits import (
@@ -12,7 +21,21 @@ from aspectra.server.limits import (
     MAX_TEXTS,
 )
 
-Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+def _any_string(least: int, most: int) -> tuple[AfterValidator, WithJsonSchema]:
+    """pydantic's own check of length refuses half of a surrogate pair, as in a cut emoji."""
+
+    def check(text: str) -> str:
+        if not least <= len(text) <= most:
+            raise PydanticCustomError("length", f"Give from {least} to {most:,} characters")
+        return text
+
+    described = {"type": "string", "minLength": least, "maxLength": most}
+    return AfterValidator(check), WithJsonSchema(described)
+
+
+Text = Annotated[str, *_any_string(0, MAX_CHARACTERS)]
+AspectWords = Annotated[str, *_any_string(1, 200)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Description = Annotated[str, Field(max_length=1000)]
 # JSON does not tell 4 from 4.0.
@@ -52,7 +75,7 @@ class Item(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     text: Text
-    aspects: list[Name | Offsets] = Field(
+    aspects: list[AspectWords | Offsets] = Field(
         max_length=MAX_ASPECTS, description="Words of the text, or [start, end] in code points."
     )
 
@@ -124,7 +147,7 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
         401: "The API key is missing or wrong.",
         403: "The request comes from another site.",
         404: "There is no such job.",
-        408: "The body stopped arriving.",
+        408: "The body arrived too slowly.",
         409: "The job is not done.",
         413: "The body is too large.",
         422: "The request cannot be used.",
