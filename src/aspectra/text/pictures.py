@@ -7,8 +7,9 @@ from aspectra.text.markup import Edit
 
 # Not all that Unicode calls emoji: "™", "©" and arrows say nothing as words.
 _PICTURE = "\u231a-\u23ff\u2600-\u27bf\u2b1b-\u2b55\U0001f000-\U0001faff"
-_GLUE = "\u200d\ufe0e\ufe0f\U000e0020-\U000e007f"
-_PICTURES = re.compile(f"[{_PICTURE}][{_PICTURE}{_GLUE} ]*+")
+_MODIFIED = f"[{_PICTURE}][\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]{{0,8}}"
+# A flag, or a few joined pictures. The library takes quadratic time over an endless chain.
+_PICTURES = re.compile(f"[\U0001f1e6-\U0001f1ff]{{2}}|{_MODIFIED}(?:\u200d{_MODIFIED}){{0,4}}")
 _STRAY_GLUE = re.compile("[\ufe0e\ufe0f]++|(?<=[ \ufe0f])\u200d")
 _NO_SKIN_TONES = dict.fromkeys(range(0x1F3FB, 0x1F400))
 _MOST_REPEATS = 2

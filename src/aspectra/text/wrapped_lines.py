@@ -16,12 +16,12 @@ _CANNOT_END = frozenset(
 # "Easy to deal with" is whole, so these go on only into the start of a noun phrase.
 _PREPOSITIONS = frozenset("with without for in on about as like after before over".split())
 _DETERMINERS = frozenset("a an the my our your their its his her this these any".split())
-_BREAK = re.compile(r"\n *+(?![a-zA-Z][.)] |[ivx]{1,4}[.)] |[ox] )(?=([^\W\d_]++))")
+_BREAK = re.compile(r"\n *+(?![a-zA-Z][.)] |[ivx]{1,4}[.)] |[ox] )(?=([^\W\d_]++)(?!:))")
 _LAST_WORD = re.compile(r"(?<![\w'-])[A-Za-z']++\Z")
 
 
 def join_wrapped_lines(text: str) -> Iterator[Edit]:
-    """A space for each line break inside a sentence. A list's next item is never joined."""
+    """A space for each line break inside a sentence. A list item or a heading is never joined."""
     for match in _BREAK.finditer(text):
         line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip()
         if _goes_on(line, match[1]):
