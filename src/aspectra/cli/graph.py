@@ -15,7 +15,8 @@ def build(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...", help="DBpedia dumps, WordNet's folder, edge lists or taxonomies."
+            metavar="SOURCE...",
+            help="Labelled files, benchmarks, DBpedia dumps, WordNet, edge lists or taxonomies.",
         ),
     ],
     output: Annotated[

@@ -39,6 +39,18 @@ class GraphFacts:
 
 
 @dataclass(frozen=True)
+class Usage:
+    """What a graph that was built from labels knows of how its names are used.
+
+    `whole_only` are the keys of the names that link only a whole term, and never its head.
+    `domains` counts each entity's mentions, by its id, in each source and scheme.
+    """
+
+    whole_only: list[str]
+    domains: dict[str, dict[str, int]]
+
+
+@dataclass(frozen=True)
 class GraphEntity:
     index: int
     id: str
@@ -58,9 +70,11 @@ def connect(path: str = ":memory:", **settings: str) -> "DuckDBPyConnection":
     return database
 
 
-def write_manifest(folder: Path, facts: GraphFacts) -> None:
+def write_manifest(folder: Path, facts: GraphFacts, usage: Usage | None = None) -> None:
     checksums = {table: sha256(folder / f"{table}.parquet") for table in TABLES}
     manifest = {"format": FORMAT, "facts": asdict(facts), "checksums": checksums}
+    if usage:
+        manifest["usage"] = asdict(usage)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="ascii")
 
 
@@ -70,7 +84,8 @@ class Graph:
     def __init__(self, folder: StrPath) -> None:
         require_extra("graph", "Opening a graph", "duckdb")
         folder = Path(folder).expanduser()
-        self.facts, self.checksum = _checked_facts(folder), sha256(folder / MANIFEST)
+        self.facts, self.usage = _checked_manifest(folder)
+        self.checksum = sha256(folder / MANIFEST)
         self._database = connect()
         for table in TABLES:
             pattern = glob.escape(str(folder / f"{table}.parquet"))
@@ -149,7 +164,7 @@ def _listed(parameter: int, kind: str = "INTEGER") -> str:
     return f"""SELECT unnest(from_json(${parameter}, '["{kind}"]'))"""
 
 
-def _checked_facts(folder: Path) -> GraphFacts:
+def _checked_manifest(folder: Path) -> tuple[GraphFacts, Usage | None]:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a graph folder. `aspectra graph build` makes one.")
     try:
@@ -162,7 +177,8 @@ def _checked_facts(folder: Path) -> GraphFacts:
         for table in TABLES:
             if sha256(folder / f"{table}.parquet") != manifest["checksums"][table]:
                 raise ValueError(f"{table}.parquet does not match its checksum")
-        return GraphFacts(**manifest["facts"])
+        usage = Usage(**manifest["usage"]) if "usage" in manifest else None
+        return GraphFacts(**manifest["facts"]), usage
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:

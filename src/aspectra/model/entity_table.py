@@ -112,6 +112,8 @@ def pack_entities(table: EntityTable) -> bytes:
     """The content of entities.npz."""
     lexicon = table.lexicon
     names = {key: getattr(lexicon, key) for key in ("ids", "labels", "cues", "senses", "words")}
+    if lexicon.whole_only is not None:
+        names["whole_only"] = lexicon.whole_only
     arrays: dict[str, NDArray[Any]] = {
         "names": np.frombuffer(json.dumps(names, separators=(",", ":")).encode(), np.uint8),
         "relatedness": lexicon.relatedness,

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError, OutputError, require_extra
 from aspectra.graph.build.clustering import NO_CLUSTER, Clustering, Ends, cluster
+from aspectra.graph.build.labels import count_labels, spool_labels
 from aspectra.graph.build.numbering import number_entities
-from aspectra.graph.build.sources import expand, read_source, size_of
+from aspectra.graph.build.sources import expand, is_labelled, read_source, size_of
 from aspectra.graph.build.spool import SourceCounts, open_spool
 from aspectra.graph.folder import MANIFEST, TABLES, GraphFacts, connect, write_manifest
 from aspectra.monitor import Monitor
@@ -54,10 +56,21 @@ def build_graph(
     threads: int | None = None,
     monitor: Monitor | None = None,
 ) -> GraphFacts:
-    """Turn DBpedia dumps, WordNet, edge lists or taxonomies into one graph folder.
+    """Turn labelled feedback, DBpedia dumps, WordNet, edge lists or taxonomies into one graph.
 
-    `language` picks among a dump's labels. Working files go inside `output`, and an older graph
-    there is replaced only when the new one is complete.
+    Args:
+        sources: Files, folders of files, or benchmarks' names. Of labels that have splits, only
+            the training split is read.
+        output: The graph folder. Working files go inside it, and an older graph there is replaced
+            only when the new one is complete.
+        language: Picks among a dump's labels. The list of synonyms and senses for labelled
+            feedback is used only with "en".
+        threads: For the database and the clustering; all cores by default. Only one thread gives
+            the same clusters every time.
+        monitor: Is told of progress, and of malformed lines.
+
+    Returns:
+        What was read, and the counts of entities, aliases, edges and clusters.
     """
     require_extra("graph", "Building a graph", "duckdb", "networkit")
     import duckdb
@@ -82,11 +95,16 @@ def build_graph(
 def _build(
     paths: Sequence[Path], work: Path, language: str, threads: int, monitor: Monitor
 ) -> GraphFacts:
+    labelled = list(filter(is_labelled, paths))
+    corpora = [load_corpus(str(path), split="train") for path in labelled]
+    paths = [path for path in paths if path not in labelled]
+    sources = list(map(count_labels, corpora))
     with (
         open_spool(work) as spool,
         monitor.task("Reading", total=sum(map(size_of, paths)), unit="bytes") as advance,
     ):
-        sources = [read_source(path, spool, advance, language) for path in paths]
+        usage = spool_labels(corpora, spool, language) if corpora else None
+        sources += [read_source(path, spool, advance, language) for path in paths]
     for counts in sources:
         _report(counts, monitor)
 
@@ -100,7 +118,8 @@ def _build(
         entities, edges = _count(database, "described"), _count(database, "edges")
     if not edges:
         raise InputError(
-            "The sources hold no link between two entities. A DBpedia build needs its page links; "
+            "The sources hold no link between two entities. A DBpedia build needs its page links, "
+            "and labels need aspects that share a topic, a category or a text; "
             "the other formats are in docs/graphs.md."
         )
 
@@ -125,7 +144,7 @@ def _build(
         modularity=round(clustering.modularity, 4),
         sources=[asdict(counts) for counts in sources],
     )
-    write_manifest(work, facts)
+    write_manifest(work, facts, usage)
     return facts
 
 
@@ -148,7 +167,8 @@ def _count(database: "DuckDBPyConnection", table: str) -> int:
 
 def _report(counts: SourceCounts, monitor: Monitor) -> None:
     unused = f", {counts.unused:,} of no use to the graph" if counts.unused else ""
-    monitor.note(f"{counts.name} ({counts.kind}): {counts.lines:,} lines{unused}.")
+    unit = "texts" if counts.kind == "labels" else "lines"
+    monitor.note(f"{counts.name} ({counts.kind}): {counts.lines:,} {unit}{unused}.")
     if counts.malformed:
         lines = ", ".join(f"{line:,}" for line in counts.first_malformed)
         monitor.warn(

@@ -39,6 +39,11 @@ def read_taxonomy(lines: Iterable[str], spool: Spool, counts: SourceCounts) -> N
             spool.add("links", child, parent)
 
 
+def names_ends(header: Sequence[str]) -> tuple[str, str] | None:
+    """The two columns of a header that hold an edge's ends."""
+    return next((pair for pair in _ENDS if set(pair) <= set(header)), None)
+
+
 def read_edge_list(
     lines: Iterable[str], spool: Spool, counts: SourceCounts, head: Sequence[str]
 ) -> None:
@@ -62,7 +67,7 @@ def read_edge_list(
             continue
         if not started:
             started, names = True, [fold(cell) for cell in cells]
-            if pair := next((p for p in _ENDS if set(p) <= set(names)), None):
+            if pair := names_ends(names):
                 columns = {name: position for position, name in enumerate(names)}
                 ends = (columns[pair[0]], columns[pair[1]])
                 continue

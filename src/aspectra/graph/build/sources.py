@@ -3,24 +3,38 @@
 import bz2
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
+from aspectra.corpora.benchmarks import benchmarks
+from aspectra.corpora.feedback import feedback_corpora
 from aspectra.errors import InputError
-from aspectra.graph.build.edge_lists import PATH_SEPARATOR, read_edge_list, read_taxonomy
+from aspectra.graph.build.edge_lists import (
+    PATH_SEPARATOR,
+    names_ends,
+    read_edge_list,
+    read_taxonomy,
+)
 from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.graph.build.triples import is_statement, read_triples
 from aspectra.graph.build.wordnet import is_wordnet, read_wordnet
+from aspectra.tables.columns.vocabulary import fold
 from aspectra.tables.encoding import STRAY_BYTES, detect_encoding
 from aspectra.tables.lines import record_too_long
 from aspectra.tables.table import MAX_RECORD_CHARACTERS
 
 _HEAD_LINES = 200
+_LABELLED_HEAD_LINES = 10
 _LINES_BETWEEN_REPORTS = 50_000
 _TRIPLE_SUFFIXES = frozenset([".nt", ".nq", ".ttl", ".tql"])
+# JSON, the line formats of triplets and quadruples, and SemEval's XML.
+_LABELLED_LINE = re.compile(r'\A\s*(?:\[\s*)?\{\s*(?:"|\Z)|####\[|<sentence id=')
+_POLARITY_COLUMNS = frozenset(["polarity", "sentiment"])
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
@@ -35,13 +49,30 @@ def expand(paths: Sequence[Path]) -> list[Path]:
                     "Name the files, or the folders that hold them."
                 )
             found += files
-        elif path.is_dir() or path.is_file():
+        elif path.is_dir() or path.is_file() or _is_benchmark(path):
             found.append(path)
         else:
-            raise InputError(f"There is no file or folder {path}. Check the path.")
+            raise InputError(f"There is no file, folder or benchmark {path}. Check the path.")
     if not found:
-        raise InputError("There is no source to read. Name a dump, an edge list or WordNet.")
+        raise InputError("There is no source to read. Name labels, a dump or an edge list.")
     return found
+
+
+def is_labelled(path: Path) -> bool:
+    """Whether a source is for `load_corpus`: a benchmark's name, or a file of labels."""
+    if not path.is_file():
+        return _is_benchmark(path)
+    if path.suffix.lower() in (".xlsx", ".parquet"):
+        return True
+    with closing(_lines(path, SourceCounts(path.name, ""), lambda _: None)) as lines:
+        head = list(islice(filter(str.strip, lines), _LABELLED_HEAD_LINES))
+    header = [fold(cell) for line in head[:1] for cell in re.split("[\t;,|]", line)]
+    has_polarity = not _POLARITY_COLUMNS.isdisjoint(header) and not names_ends(header)
+    return has_polarity or any(map(_LABELLED_LINE.search, head))
+
+
+def _is_benchmark(path: Path) -> bool:
+    return not path.exists() and str(path).partition(":")[0] in benchmarks() | feedback_corpora()
 
 
 def size_of(path: Path) -> int:
@@ -79,7 +110,7 @@ def read_source(
     return counts
 
 
-def _lines(path: Path, counts: SourceCounts, advance: Callable[[int], None]) -> Iterator[str]:
+def _lines(path: Path, counts: SourceCounts, advance: Callable[[int], None]) -> Generator[str]:
     try:
         with path.open("rb") as raw:
             stream = _unpacked(raw)

@@ -8,10 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.arrays import Floats
-from aspectra.graph.folder import Graph, GraphEntity
-from aspectra.graph.linking.offline import Lexicon, Senses, candidates, stems
+from aspectra.graph.folder import Graph, GraphEntity, Usage
+from aspectra.graph.linking.offline import (
+    Finder,
+    Lexicon,
+    Senses,
+    candidate_finder,
+    candidates,
+    stems,
+)
 from aspectra.graph.linking.phrases import can_be_name, forms, name_key, phrases
-from aspectra.graph.linking.relatedness import relatedness
+from aspectra.graph.linking.relatedness import relatedness, shares_by_usage
 from aspectra.text.words import lower_words
 
 _MOST_WALKED_EDGES = 3_000_000
@@ -51,7 +58,7 @@ def select_entities(
     """Every sense of the training terms and of `titles`, and others up to `limit` entities.
 
     With `prune`, the others are those that the sentences mention most. Without it, they are the
-    graph's best connected.
+    graph's best connected, so a graph within the limit is kept whole.
     """
     keys = [p.key for d in domains for term in d.terms for group in phrases(term) for p in group]
     senses = graph.senses([*_with_forms(keys), *map(name_key, titles)])
@@ -83,14 +90,19 @@ def _describe(
         (f"{e.label} {e.description or ''}", " ".join(near.get(e.index, ()))) for e in entities
     ]
     words, evidence = _evidence(domains)
+    if graph.usage:
+        related = _usage_shares(graph.usage, entities, rows, domains)
+    else:
+        related = _relatedness(graph, list(row_of), rows, domains)
     lexicon = Lexicon(
         ids=[entity.id for entity in entities],
         labels=[entity.label for entity in entities],
         cues=_cues(texts),
         senses=rows,
         words=words,
-        relatedness=_relatedness(graph, list(row_of), rows, domains),
+        relatedness=related,
         evidence=evidence,
+        whole_only=graph.usage.whole_only if graph.usage else None,
     )
     return Selection(lexicon, entities, texts)
 
@@ -109,10 +121,20 @@ def _only(whole: Selection, rows: Sequence[int]) -> Selection:
     return Selection(lexicon, [whole.entities[r] for r in rows], [whole.texts[r] for r in rows])
 
 
+def _usage_shares(
+    usage: Usage, entities: Sequence[GraphEntity], senses: Senses, domains: Sequence[Domain]
+) -> Floats:
+    find = candidate_finder(senses, usage.whole_only)
+    seeds = np.stack([_seeds(find, domain.terms, len(entities)) for domain in domains])
+    uses = np.array([[counts.get(e.id, 0) for e in entities] for counts in usage.domains.values()])
+    return shares_by_usage(uses, seeds).astype(np.float32)
+
+
 def _relatedness(
     graph: Graph, indices: Sequence[int], senses: Senses, domains: Sequence[Domain]
 ) -> Floats:
-    seeds = np.stack([_seeds(senses, domain.terms, len(indices)) for domain in domains])
+    find = candidate_finder(senses, None)
+    seeds = np.stack([_seeds(find, domain.terms, len(indices)) for domain in domains])
     seeded = [indices[row] for row in np.flatnonzero(seeds.sum(axis=0)).tolist()]
     pairs = graph.edges_near(seeded, indices, _MOST_WALKED_EDGES)
     nodes, numbers = np.unique(np.concatenate([indices, pairs.ravel()]), return_inverse=True)
@@ -133,10 +155,10 @@ def _familiarity(senses: Senses, terms: Sequence[Words], size: int) -> NDArray[n
     return factors
 
 
-def _seeds(senses: Senses, terms: Sequence[Words], size: int) -> NDArray[np.float64]:
+def _seeds(find: Finder, terms: Sequence[Words], size: int) -> NDArray[np.float64]:
     """Where walks start. A term counts for more when it is common, and when it has few senses."""
     seeds = np.zeros(size)
-    for rows, count in Counter(tuple(candidates(senses, term)) for term in terms).items():
+    for rows, count in Counter(tuple(find(term)) for term in terms).items():
         odds = 1 / np.arange(1, len(rows) + 1)
         seeds[list(rows)] += np.sqrt(count) * (odds / odds.sum()) ** 2
     shares: NDArray[np.float64] = seeds / max(seeds.sum(), 1)
@@ -191,7 +213,7 @@ def _most_mentioned(
 ) -> list[int]:
     counts: dict[int, float] = defaultdict(float)
     for key, sentences in mentions.items():
-        senses = candidates(lexicon.senses, [key])
+        senses = lexicon.candidates((key,))
         for count, words in sentences:
             if (row := lexicon.choose(senses, [key], words)) is None:
                 break

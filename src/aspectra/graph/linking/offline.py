@@ -6,14 +6,14 @@ sentence shares with a sense's description or neighbours count as well.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from aspectra.arrays import Floats
-from aspectra.graph.linking.phrases import forms, name_key, phrases
+from aspectra.graph.linking.phrases import forms, head_phrases, name_key, phrases
 
 # On the scale of a log relatedness. They were chosen on SemEval-2014's training terms.
 _RANK_COST = 0.05
@@ -23,6 +23,7 @@ _CUE_BONUS = 0.7
 _NAME_WEIGHT = 0.5
 
 Senses = Mapping[str, Sequence[int]]
+Finder = Callable[[Sequence[str]], dict[int, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,8 @@ class Lexicon:
 
     `senses` maps a name's key to its rows, the likeliest first. `cues` are each entity's telling
     words, parted by spaces. `relatedness` is (N, D), and `evidence` (len(words), D) is the log
-    probability of each of `words` in each domain.
+    probability of each of `words` in each domain. A lexicon made from labels has `whole_only`,
+    and links by `strict_candidates`.
     """
 
     ids: Sequence[str]
@@ -41,6 +43,7 @@ class Lexicon:
     words: Sequence[str]
     relatedness: Floats
     evidence: Floats
+    whole_only: Sequence[str] | None = None
 
     def choose(
         self, senses: Mapping[int, float], term: Sequence[str], sentence: Iterable[str]
@@ -64,7 +67,7 @@ class Lexicon:
     @cached_property
     def candidates(self) -> Callable[[tuple[str, ...]], Mapping[int, float]]:
         """As the function of that name. Reviews repeat their terms, so the latest are kept."""
-        return lru_cache(maxsize=4096)(partial(candidates, self.senses))
+        return lru_cache(maxsize=4096)(candidate_finder(self.senses, self.whole_only))
 
     def titled(self, title: str) -> int | None:
         """The row for a Wikipedia page. One that has since been renamed is found by its alias."""
@@ -79,6 +82,25 @@ class Lexicon:
     def _pages(self) -> dict[str, int]:
         titles = (each.removeprefix("dbpedia:").replace("_", " ") for each in self.ids)
         return {title: row for row, title in enumerate(titles)}
+
+
+def candidate_finder(senses: Senses, whole_only: Iterable[str] | None) -> Finder:
+    if whole_only is None:
+        return partial(candidates, senses)
+    return partial(strict_candidates, senses, frozenset(whole_only))
+
+
+def strict_candidates(
+    senses: Senses, whole_only: Container[str], term: Sequence[str]
+) -> dict[int, float]:
+    """The senses of the whole term, or else of its head, unless that name is `whole_only`.
+
+    "Garlic sauce" is a sauce, but a "task bar" is no bar, and no task either.
+    """
+    for key, is_whole in head_phrases(term):
+        if name := next((form for form in forms(key)[0] if form in senses), None):
+            return dict.fromkeys(senses[name], 0.0) if is_whole or name not in whole_only else {}
+    return {}
 
 
 def candidates(senses: Senses, term: Sequence[str]) -> dict[int, float]:

@@ -1,5 +1,6 @@
 """The names under which a term may be known to a graph: its sub-phrases and their base forms."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -19,6 +20,8 @@ _ENDINGS = (
 # "priced" speaks of the price. These are tried only when no other form is a name.
 _VERB_ENDINGS = (("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
 _SHORTEST_BASE = 2
+_CONJUNCTIONS = frozenset(["and", "or", "&", "/", ","])
+_WORD = re.compile(r"\w+|\S")
 
 
 class Phrase(NamedTuple):
@@ -50,6 +53,34 @@ def phrases(words: Sequence[str]) -> Iterator[list[Phrase]]:
             for start in range(len(keys) - length + 1)
             if can_be_name(keys[start : start + length])
         ]
+
+
+def head_phrases(words: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """The keys that name what a term names, or a kind of it, and whether each is the whole term.
+
+    "quality of the fresh food" gives itself, "fresh food quality", and "quality".
+    """
+    keys = [key for key in map(name_key, words) if key]
+    if not keys or (len(keys) == 1 and keys[0] in _FUNCTION_WORDS):
+        return
+    yield "".join(keys), True
+    # Two things, as in "food and service", have no one head.
+    if not _CONJUNCTIONS.isdisjoint(word.lower() for word in words):
+        return
+    head = next((i for i in range(1, len(keys) - 1) if keys[i] in _PREPOSITIONS), len(keys))
+    if keys[head : head + 1] == ["of"]:
+        owner = [key for key in keys[head + 1 :] if key not in _FUNCTION_WORDS]
+        yield "".join([*owner, *keys[:head]]), True
+    while head > 1 and keys[head - 1].isdigit():
+        head -= 1
+    for start in range(max(head - LONGEST_NAME, 0), head):
+        if head - start < len(keys) and (head - start > 1 or can_be_name(keys[start:head])):
+            yield "".join(keys[start:head]), False
+
+
+def term_words(term: str) -> list[str]:
+    """A term's words and symbols, much as a model's tokenizer parts them."""
+    return _WORD.findall(term)
 
 
 def can_be_name(keys: Sequence[str]) -> bool:

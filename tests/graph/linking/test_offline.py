@@ -8,7 +8,7 @@ from aspectra import build_graph
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.graph.folder import Graph
 from aspectra.graph.linking.make_lexicon import Domain, select_entities
-from aspectra.graph.linking.offline import candidates
+from aspectra.graph.linking.offline import candidates, strict_candidates
 from aspectra.graph.linking.relatedness import relatedness
 
 from helpers import skip
@@ -36,6 +36,28 @@ SENSES = {key: [row] for row, key in enumerate(NAMES.split())}
 def test_a_terms_candidates_with_its_head_first(term, expected):
     found = candidates(SENSES, term.split())
     assert [NAMES.split()[row] for row in sorted(found, key=lambda row: -found[row])] == expected
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("Batteries", ["battery"]),
+        ("windows", ["windows"]),
+        ("list", ["list"]),
+        ("list of the wine", ["winelist"]),
+        ("long wine lists", ["winelist"]),
+        ("pizza crust", ["crust"]),
+        ("crust on a pizza", ["crust"]),
+        ("battery 2", ["battery"]),
+        ("waiting list", []),
+        ("pizza oven", []),
+        ("wine & pizza", []),
+        ("it", []),
+    ],
+)
+def test_strict_candidates_are_the_whole_terms_or_its_heads(term, expected):
+    found = strict_candidates(SENSES, {"list"}, term.split())
+    assert [NAMES.split()[row] for row in found] == expected
 
 
 def test_a_walk_never_turns_back():
