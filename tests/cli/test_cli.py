@@ -4,17 +4,17 @@ import subprocess
 
 import pytest
 
-from helpers import COMMAND, EXAMPLE, TINY_MODEL, run, write
+from helpers import COMMAND, EXAMPLE, TINY_MODEL, json_lines, run, write
 
 HOSTILE = (
     "the \x1b]0;title\x07\x1b[2J\x9b31m\u202e pizza [bold]was[/nope] great, and so was the soup."
 )
 
 
-def on_a_terminal(*arguments):
+def on_a_terminal(*arguments, encoding="utf-8"):
     pty = pytest.importorskip("pty", reason="needs a pseudo-terminal")
     ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "PYTHONIOENCODING": encoding}
     with subprocess.Popen([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
         screen = b""
@@ -24,7 +24,7 @@ def on_a_terminal(*arguments):
         except OSError:  # how Linux says that the other end has closed
             pass
     os.close(ours)
-    return screen.decode()
+    return screen.decode(encoding)
 
 
 def test_a_pipe_gets_only_json_lines_even_in_an_ascii_locale():
@@ -80,6 +80,7 @@ def test_control_codes_never_reach_the_terminal(tmp_path):
         (["analyze", EXAMPLE, "--text-column", "reveiw"], "Did you mean 'review'?"),
         (["analyze", EXAMPLE, "--encoding", "rot13"], "not an encoding"),
         (["analyze", EXAMPLE, "--explain", "--model", TINY_MODEL], "no explainer"),
+        (["analyze", EXAMPLE, "-o", "a.csv", "-o", "b.csv"], "--output is given 2 times"),
         (["evaluate", EXAMPLE], "not a labelled file"),
         (["train", EXAMPLE, "-o", "unused", "--recipe", "hier-gnc"], "Did you mean 'hier-gcn'?"),
     ],
@@ -97,6 +98,21 @@ def test_a_full_standard_output():
         done = run("analyze", EXAMPLE, "--model", TINY_MODEL, stdout=full)
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("Error: No space left")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX process")
+def test_a_closed_standard_output(tmp_path):
+    arguments = ["analyze", EXAMPLE, "--model", TINY_MODEL]
+    done = run(*arguments, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, "Standard output is closed" in done.stderr) == (2, True)
+    done = run(*arguments, "-o", tmp_path / "out.jsonl", preexec_fn=lambda: os.close(1))
+    assert (done.returncode, len(json_lines(tmp_path / "out.jsonl"))) == (0, 40)
+
+
+def test_an_emoji_on_a_terminal_that_has_none(tmp_path):
+    path = write(tmp_path / "a.txt", "the pizza was very great today 😍")
+    screen = on_a_terminal("analyze", path, "--model", TINY_MODEL, encoding="cp1252")
+    assert "great today ?" in screen
 
 
 def test_evaluate_prints_a_table_or_json(tiny_labels):

@@ -5,12 +5,16 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
+import openpyxl
 import pytest
 
-from aspectra import AspectraError, analyze_file
+from aspectra import AspectraError, analyze_file, write_report
 from aspectra.analysis import pipeline
+from aspectra.errors import ServiceError
 from aspectra.jobs.journal import Journal
+from aspectra.system.atomic import Destination
 
 from helpers import COMMAND, EXAMPLE, TINY_MODEL, Notes, json_lines, records, run, write
 
@@ -134,11 +138,109 @@ def test_a_changed_job_starts_afresh(tmp_path, change, said):
     assert notes.has(f"Starting afresh: the {said}")
 
 
-def test_a_damaged_journal_starts_afresh(tmp_path):
-    path, out = source(tmp_path, *[GOOD] * 9), tmp_path / "out.csv"
+@pytest.mark.parametrize("page", [0, 1, 2, 4])
+def test_a_damaged_journal_starts_afresh(tmp_path, page):
+    path, out = source(tmp_path, *[f"{GOOD} " * 4] * 9), tmp_path / "out.csv"
     interrupted(path, out)
-    write(tmp_path / "out.csv.aspectra-partial/journal.sqlite", b"junk" * 500)
-    assert analyze(path, out).opinions == 9
+    with (tmp_path / "out.csv.aspectra-partial/journal.sqlite").open("r+b") as journal:
+        journal.seek(page * 4096)
+        journal.write(bytes(4096))
+    notes = Notes()
+    assert analyze(path, out, monitor=notes) == analyze(path)
+    assert notes.has("it is damaged")
+
+
+def test_an_input_that_is_overwritten_stops_the_job_and_spoils_no_saved_work(tmp_path):
+    reviews = [f"{GOOD} {' ' * 1000}{i}" for i in range(60)]
+    path, out = source(tmp_path, *reviews), tmp_path / "out.jsonl"
+
+    class Overwriting(Notes):
+        @contextmanager
+        def task(self, title, **_):
+            yield lambda amount: source(tmp_path, *[f"{BAD} {' ' * 1000}1"] * 30)
+
+    with pytest.raises(AspectraError, match="changed while it was being read"):
+        analyze(path, out, threads=1, monitor=Overwriting())
+    assert not out.exists()
+    assert analyze(source(tmp_path, *reviews), out) == analyze(path)
+
+
+@pytest.mark.parametrize("output", ["out.csv", None])
+def test_the_analysis_outlasts_an_interrupted_report(tmp_path, monkeypatch, output):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    path, page, notes = source(tmp_path, GOOD, BAD), tmp_path / "page.html", Notes()
+    with monkeypatch.context() as patch:
+        patch.setattr(Destination, "write_whole", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            analyze(path, output and tmp_path / output, report=page)
+    analyze(path, output and tmp_path / output, report=page, monitor=notes)
+    assert notes.has("Resuming: 2 of 2")
+    assert {each.name for each in tmp_path.iterdir()} == {"in.jsonl", "page.html", output} - {None}
+
+
+def test_a_passing_failure_is_tried_again(tmp_path, monkeypatch):
+    def failing(self, requests, real=pipeline.Pipeline.run):
+        for found in real(self, requests):
+            yield ServiceError("The linker is down.") if found.text == BAD else found
+
+    path, out, notes = source(tmp_path, *[GOOD, BAD] * 5), tmp_path / "out.jsonl", Notes()
+    with monkeypatch.context() as patch:
+        patch.setattr(pipeline.Pipeline, "run", failing)
+        interrupted(path, out)
+    assert analyze(path, out, monitor=notes) == analyze(path)
+    assert notes.has("Resuming: 4 of 10")
+
+
+def test_a_command_in_which_every_text_failed_says_so_and_fails(tmp_path):
+    done = run("analyze", source(tmp_path, "a" * 1_000_001, ""), "--model", TINY_MODEL)
+    assert done.returncode == 2
+    assert "Row 1 could not be analysed. The text has 1,000,001" in done.stderr
+    assert "No text could be analysed" in done.stderr
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs Linux's list of open files")
+def test_an_interrupted_workbook_job_deletes_no_open_file(tmp_path):
+    book = openpyxl.Workbook()
+    for cell in ["review", *[GOOD] * 2000]:
+        book.active.append([cell])
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(KeyboardInterrupt) as caught:  # its traceback keeps the readers alive
+        analyze(tmp_path / "in.xlsx", tmp_path / "out.xlsx", threads=1, monitor=StopAfter(7))
+    held = [os.path.realpath(each) for each in Path("/proc/self/fd").iterdir()]
+    assert caught.traceback
+    assert [name for name in held if "aspectra-" in name and name.endswith("(deleted)")] == []
+    assert analyze(tmp_path / "in.xlsx", sheet=1, limit=1).opinions == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_a_terminated_command_leaves_no_reviews_in_the_temporary_folder(tmp_path):
+    with subprocess.Popen(
+        [*COMMAND, "analyze", "-", "--model", TINY_MODEL],
+        stdin=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+    ) as job:
+        while job.poll() is None and not any(tmp_path.glob("*/input")):
+            time.sleep(0.01)
+        job.terminate()
+        assert job.wait(60) == -signal.SIGTERM
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "options", [{"text_column": 4}, {"sheet": 1.5}, {"encoding": 8}, {"report": 1}, {"out": 3}]
+)
+def test_an_argument_of_the_wrong_type_is_named(tmp_path, options):
+    with pytest.raises(AspectraError, match=r"is a|is given by"):
+        analyze(source(tmp_path, GOOD), **options)
+
+
+def test_results_that_are_cut_off_between_two_lines_are_refused(tmp_path):
+    analyze(source(tmp_path, GOOD, BAD), out := tmp_path / "out.json")
+    write(out, "\n".join(out.read_text().splitlines()[:2]))
+    with pytest.raises(AspectraError, match="cut off"):
+        write_report(out, tmp_path / "page.html")
 
 
 def test_two_jobs_cannot_share_an_output(tmp_path):

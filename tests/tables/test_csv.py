@@ -1,12 +1,15 @@
 import csv
 import gzip
 import io
+import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectra import AspectraError
+from aspectra.tables.open import open_table
+from aspectra.tables.source import open_source
 
 from helpers import read, records, texts, write
 
@@ -45,20 +48,58 @@ def test_encodings(tmp_path, encoding, pack):
     assert texts(write(tmp_path / "a", pack(as_csv(ROWS).encode(encoding)))) == REVIEWS
 
 
-@pytest.mark.parametrize("words", [1, 1000])
+@pytest.mark.parametrize("words", [1, 300])
 def test_the_first_odd_byte_may_come_late(tmp_path, words):
-    content = "id,review\n" + f"1,{'word ' * words}\n" * 1000 + "2,Café – £5\n"
+    content = "id,review\n" + f"1,{'the food was good ' * words}\n" * 1000 + "2,Café – £5\n"
     assert texts(write(tmp_path / "a.csv", content, "cp1252"))[-1] == "Café – £5"
 
 
-def test_a_stray_windows_byte_in_utf_8_is_kept(tmp_path):
-    path = write(tmp_path / "a.txt", "Café 😍\n".encode() + "It’s ok\n".encode("cp1252"))
-    assert texts(path) == ["Café 😍", "It’s ok"]
+@pytest.mark.parametrize(("lines", "encoding"), [(1000, None), (1, "utf-8")])
+def test_a_byte_that_does_not_fit_gives_its_record_a_warning(tmp_path, lines, encoding):
+    path = write(tmp_path / "a.txt", "Café 😍\n".encode() * lines + b"It\x92s ok\nFine\n")
+    with open_source(path, encoding=encoding) as source:
+        found = [(r.values["text"], bool(r.warning)) for r in open_table(source).read()]
+    assert found == [("Café 😍", False)] * lines + [("It\ufffds ok", True), ("Fine", False)]
 
 
-def test_another_code_page_is_detected(tmp_path):
-    review = "Очень хороший телефон, батарея держит долго и экран яркий"
-    assert texts(write(tmp_path / "a.txt", f"{review}\n" * 5, "cp1251")) == [review] * 5
+@pytest.mark.parametrize(
+    ("encoding", "review"),
+    [
+        ("cp1251", "Очень хороший телефон, батарея держит долго и экран яркий"),
+        ("cp1250", "Bardzo dobra obsługa, jedzenie świeże i smaczne. Polecam każdemu"),
+        ("cp1250", "Jídlo bylo výborné, obsluha příjemná a rychlá"),
+        ("cp932", "料理はとても美味しかったですが、サービスが遅い"),
+        ("cp1252", "The café was lovely, and the staff were kind to us"),
+    ],
+)
+def test_another_code_page_is_detected(tmp_path, encoding, review):
+    assert texts(write(tmp_path / "a.txt", f"{review}\n" * 5, encoding)) == [review] * 5
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf_16_may_be_named_for_a_file_with_no_mark(tmp_path, order):
+    path = write(tmp_path / "a.csv", as_csv(ROWS), f"utf-16-{order}")
+    with open_source(path, encoding="utf-16") as source:
+        assert [record.values["review"] for record in open_table(source).read()] == REVIEWS
+    with (
+        pytest.raises(AspectraError, match="cannot be read as utf-16"),
+        open_source(write(path, as_csv(ROWS)), encoding="utf-16") as source,
+    ):
+        open_table(source)
+
+
+def zipped(path, *names):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, as_csv(ROWS))
+    return path
+
+
+def test_a_zip_of_one_table_is_read_and_one_of_several_is_refused(tmp_path):
+    path = zipped(tmp_path / "a.zip", "README.txt", "x/a.csv", "__MACOSX/x/._a.csv")
+    assert texts(path) == REVIEWS
+    with pytest.raises(AspectraError, match=r"2 files \('a.csv', 'b.csv'\)"):
+        texts(zipped(path, "a.csv", "b.csv"))
 
 
 A, B = "The food was good", "The staff were rude"

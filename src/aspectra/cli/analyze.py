@@ -82,6 +82,8 @@ def analyze(
     if (file is None) == (text is None):
         raise InputError('Give either a file of reviews, - for standard input, or --text "...".')
     to_file = output not in (None, "-")
+    if sys.__stdout__ is None and not (to_file or report):
+        raise InputError("Standard output is closed. Give -o a file for the results.")
     readable = sys.stdout.isatty() and output != "-"
     target: str | IO[bytes] | None = output if to_file else None if readable else sys.stdout.buffer
 
@@ -111,17 +113,20 @@ def analyze(
         if text_column or aspect_column or sheet or encoding:
             raise InputError("Columns, sheets and encodings belong to a file, not to --text.")
         results: list[Result] = []  # shown once the progress bar is gone
-        analyze_texts([text or ""], target or results.append, options)
+        summary = analyze_texts([text or ""], target or results.append, options)
         for result in results:
             show_opinions(result)
-        return
-    try:
-        summary = run_file(file, target, options)
-    except KeyboardInterrupt:
-        say("Interrupted." + " Run the same command to carry on." * to_file)
-        raise typer.Exit(130) from None
-    if readable:
-        show_summary(summary)
-    say(closing_line(summary))
-    if written := list(filter(None, [output if to_file else None, report])):
-        say(f"Wrote {' and '.join(written)}.")
+    else:
+        try:
+            summary = run_file(file, target, options)
+        except KeyboardInterrupt:
+            resumable = to_file or (report and target is None)
+            say("Interrupted. Run the same command to carry on." if resumable else "Interrupted.")
+            raise typer.Exit(130) from None
+        if readable:
+            show_summary(summary)
+        say(closing_line(summary))
+        if written := list(filter(None, [output if to_file else None, report])):
+            say(f"Wrote {' and '.join(written)}.")
+    if summary.failed and not summary.analysed:
+        raise typer.Exit(2)

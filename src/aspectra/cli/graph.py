@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from aspectra.cli.console import ConsoleMonitor, say
-from aspectra.cli.options import ThreadsOption
+from aspectra.cli.options import Command, ThreadsOption
 
 graph = typer.Typer(help="Work with knowledge graphs.", no_args_is_help=True, rich_markup_mode=None)
 
 
-@graph.command()
+@graph.command(cls=Command)
 def build(
     sources: Annotated[
         list[str],

@@ -1,7 +1,9 @@
 """The `aspectra` command."""
 
 import gc
+import io
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from aspectra.cli.analyze import analyze
 from aspectra.cli.console import say
 from aspectra.cli.evaluate import evaluate
 from aspectra.cli.graph import graph
+from aspectra.cli.options import Command
 from aspectra.cli.report import report
 from aspectra.cli.serve import serve
 from aspectra.cli.train import train
@@ -25,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (analyze, report, serve, train, evaluate, adapt):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(graph, name="graph")
 
 
@@ -44,13 +47,35 @@ def _root(
     """Find what customers praise and complain about."""
 
 
+class _Stopped(BaseException):
+    """A signal to end, as an exception, so that temporary files with reviews in them go."""
+
+
+def _stop(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_DFL)  # a second one is obeyed at once
+    raise _Stopped(number)
+
+
+def _prepare_process() -> None:
+    for name in ("SIGTERM", "SIGHUP"):  # Windows lacks the second, and `nohup` ignores it
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _stop)
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - it lasts as long as the process
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an older terminal has no emoji
+
+
 def main() -> None:
+    _prepare_process()
     gc.freeze()  # what the imports made is never garbage, and need not be searched for it
     try:
         try:
             app(prog_name="aspectra")
         finally:
             sys.stdout.flush()
+    except _Stopped as stopped:
+        signal.raise_signal(stopped.args[0])
     except AspectraError as error:
         say(f"Error: {error}", style="red")
         sys.exit(2)

@@ -1,8 +1,12 @@
 """Flags that several commands share."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
+
+from aspectra.errors import InputError
 
 ModelOption = Annotated[
     str | None,
@@ -40,3 +44,14 @@ RatingColumnOption = Annotated[
 DateOrderOption = Annotated[
     str | None, typer.Option(metavar="dmy|mdy", help="How to read a date such as 3/4/25.")
 ]
+
+
+class Command(TyperCommand):
+    """Of a repeated flag only the last counts, which for an output would lose a file unnoticed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, count in Counter(given).items():
+            if count > 1 and flag.name in ("output", "report"):
+                raise InputError(f"{flag.opts[0]} is given {count} times. Name one file.")
+        return super().parse_args(ctx, args)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from os import PathLike
 from typing import IO
 
 from aspectra.errors import InputError
@@ -24,7 +25,7 @@ def analyze_file(
     date_order: str | None = None,
     text_column: str | Sequence[str] = (),
     aspect_column: str | None = None,
-    sheet: str | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
     limit: int | None = None,
     min_confidence: float = 0.0,
@@ -45,6 +46,8 @@ def analyze_file(
     """
     if isinstance(output, io.TextIOBase):
         raise InputError("The output stream must be binary, such as sys.stdout.buffer.")
+    if not (isinstance(output, str | PathLike | None) or hasattr(output, "write")):
+        raise InputError(f"The output is a path or a binary stream, not {output!r}.")
     options = Options(
         report=report,
         by=by,

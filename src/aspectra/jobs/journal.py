@@ -7,28 +7,20 @@ lock that dies with its process.
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from aspectra.errors import OutputError
-from aspectra.opinions import Opinion
+from aspectra.opinions import Analysis, Opinion
 
 _FORMAT = "2"
 _COMMIT_SECONDS = 0.25
 
 
-class Entry(NamedTuple):
-    """What the model made of one text. The text itself is not kept."""
-
-    opinions: tuple[Opinion, ...]
-    warnings: tuple[str, ...]
-    language: str | None
-    error: str | None
-
-
 class Journal:
-    """`restarted` names what differs from the job that an earlier journal here belonged to."""
+    """`restarted` names what differs from the job that an earlier journal here belonged to.
+
+    A text that failed is not kept, so it is tried again.
+    """
 
     def __init__(self, path: Path, job: dict[str, str]) -> None:
         self.restarted: list[str] = []
@@ -37,26 +29,34 @@ class Journal:
             self._open(path, job)
         except sqlite3.DatabaseError as error:
             self._database.close()
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            code = getattr(error, "sqlite_errorcode", None)
+            if code == sqlite3.SQLITE_BUSY:
                 raise OutputError(
                     f"Another job is writing this output, in {path.parent}. Let it end first."
                 ) from None
-            if isinstance(error, sqlite3.OperationalError):
-                raise
+            if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
+                raise  # the disk is full, or fails
             path.unlink()
             self._open(path, job)
             self.restarted = ["saved work (it is damaged)"]
         self.done: int = self._database.execute("SELECT count(*) FROM outcomes").fetchone()[0]
         self._committed_at = time.monotonic()
 
-    def replay(self) -> Iterator[Entry]:
-        for (line,) in self._database.execute("SELECT outcome FROM outcomes ORDER BY rowid"):
-            opinions, warnings, language, error = json.loads(line)
-            yield Entry(tuple(map(Opinion.from_dict, opinions)), tuple(warnings), language, error)
+    def find(self, position: int, text: str) -> Analysis | None:
+        query = "SELECT outcome FROM outcomes WHERE rowid = ?"
+        saved = self._database.execute(query, (position,)).fetchone() if self.done else None
+        try:
+            opinions, warnings, language = json.loads(saved[0] if saved else "")
+        except ValueError:  # it is not there, or SQLite's check could not see that it is damaged
+            return None
+        return Analysis(text, tuple(map(Opinion.from_dict, opinions)), tuple(warnings), language)
 
-    def add(self, entry: Entry) -> None:
-        line = json.dumps([[opinion.to_dict() for opinion in entry.opinions], *entry[1:]])
-        self._database.execute("INSERT INTO outcomes VALUES (?)", (line,))
+    def add(self, position: int, analysis: Analysis) -> None:
+        opinions = [opinion.to_dict() for opinion in analysis.opinions]
+        line = json.dumps([opinions, analysis.warnings, analysis.language])
+        self._database.execute(
+            "INSERT OR REPLACE INTO outcomes (rowid, outcome) VALUES (?, ?)", (position, line)
+        )
         if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self.commit()
 
@@ -74,6 +74,8 @@ class Journal:
             "CREATE TABLE IF NOT EXISTS job (part, value);"
             "CREATE TABLE IF NOT EXISTS outcomes (outcome);"
         )
+        if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("a page is damaged")
         earlier = dict(database.execute("SELECT part, value FROM job"))
         if earlier != job:
             self.restarted = [part for part in job if earlier and earlier.get(part) != job[part]]

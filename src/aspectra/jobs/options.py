@@ -1,6 +1,6 @@
 """The one record of what a job was asked to do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -8,8 +8,10 @@ from aspectra.errors import InputError, check_confidence
 from aspectra.model.model import Model
 from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
-from aspectra.system.paths import StrPath
+from aspectra.system.paths import StrPath, check_path
 from aspectra.tables.columns.choose import ReportOptions
+
+_NAMES = ("by", "date_column", "rating_column", "aspect_column", "encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +28,7 @@ class Options:
     date_order: str | None = None
     text_column: str | Sequence[str] | None = ()
     aspect_column: str | None = None
-    sheet: str | None = None
+    sheet: str | int | None = None
     encoding: str | None = None
     limit: int | None = None
     min_confidence: float = 0.0
@@ -40,6 +42,17 @@ class Options:
     monitor: Monitor = field(default_factory=Monitor)
 
     def __post_init__(self) -> None:
+        for name in _NAMES:
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} is a name, such as {str(value)!r}, not {value!r}.")
+        if not all(isinstance(column, str) for column in self.text_columns):
+            raise InputError(
+                f"text_column is a column's name, or a list of names, not {self.text_column!r}."
+            )
+        if not isinstance(self.sheet, str | Integral | None):
+            raise InputError(f"sheet is a name, or a number from 1, not {self.sheet!r}.")
+        if self.report is not None:
+            check_path(self.report)
         if self.limit is not None and not (isinstance(self.limit, Integral) and self.limit >= 0):
             raise InputError(f"--limit is a number of records, so it cannot be {self.limit!r}.")
         check_confidence(self.min_confidence)
@@ -49,7 +62,9 @@ class Options:
     @property
     def text_columns(self) -> list[str]:
         named = self.text_column
-        return [named] if isinstance(named, str) else list(named or ())
+        if named is None:
+            return []
+        return [named] if isinstance(named, str) or not isinstance(named, Iterable) else list(named)
 
     @property
     def page(self) -> ReportOptions:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -17,12 +17,9 @@ from aspectra.system.paths import StrPath
 
 
 class OutputFile(Destination):
-    """Until the job ends, its journal and its unfinished output lie in the folder `work`."""
-
     def __init__(self, output: StrPath, source: StrPath | None) -> None:
         super().__init__(output, source)
         self.format = output_format(self.name)
-        self.work = self.path.with_name(f"{self.path.name}.aspectra-partial")
 
     def check_space(self, characters: int) -> None:
         """Stop if not even the text would fit. Workbooks and Parquet are compressed."""
@@ -35,31 +32,44 @@ class OutputFile(Destination):
             )
 
     @contextmanager
-    def open(self, job: dict[str, str]) -> Iterator[tuple[IO[bytes], Journal | None, Path]]:
-        """The stream to write, the journal, and a scratch folder. Leaving normally publishes."""
-        if self.is_device():
-            with (
-                self.reporting(),
-                tempfile.TemporaryDirectory() as temporary,
-                self.path.open("wb") as stream,
-            ):
-                yield stream, None, Path(temporary)
-            return
+    def open(self, scratch: Path) -> Iterator[IO[bytes]]:
+        """The stream to write. Leaving normally publishes it."""
         with self.reporting():
-            self.work.mkdir(exist_ok=True)
-            journal = Journal(self.work / "journal.sqlite", job)
-            scratch = self.work / "scratch"
-            try:
-                shutil.rmtree(scratch, ignore_errors=True)
-                scratch.mkdir()
-                with (scratch / "output").open("wb") as stream:
-                    yield stream, journal, scratch
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                publish(scratch / "output", self.path)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-                with suppress(sqlite3.Error):  # on a full disk, what was committed still stands
-                    journal.commit()
-                journal.close()
-            shutil.rmtree(self.work, ignore_errors=True)
+            if self.is_device():
+                with self.path.open("wb") as stream:
+                    yield stream
+                return
+            with (scratch / "output").open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            publish(scratch / "output", self.path)
+
+
+@contextmanager
+def work_folder(
+    beside: Destination | None, job: Callable[[], dict[str, str]]
+) -> Iterator[tuple[Journal | None, Path]]:
+    """A job's journal, and a folder for its unfinished files. `job` gives what identifies it.
+
+    The journal outlasts a failure. Without a file for it to lie beside, there is none.
+    """
+    if beside is None or beside.is_device():
+        with tempfile.TemporaryDirectory(prefix="aspectra-") as temporary:
+            yield None, Path(temporary)
+        return
+    work = beside.path.with_name(f"{beside.path.name}.aspectra-partial")
+    with beside.reporting():
+        work.mkdir(exist_ok=True)
+        journal = Journal(work / "journal.sqlite", job())
+        scratch = work / "scratch"
+        try:
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            yield journal, scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            with suppress(sqlite3.Error):  # on a full disk, what was committed still stands
+                journal.commit()
+            journal.close()
+        shutil.rmtree(work, ignore_errors=True)

@@ -1,14 +1,18 @@
 """Settle everything that can go wrong, then run the job."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from typing import IO
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
 
+from aspectra import __version__
 from aspectra.analysis.pipeline import Pipeline
+from aspectra.jobs.journal import Journal
 from aspectra.jobs.options import Options
-from aspectra.jobs.output_file import OutputFile
+from aspectra.jobs.output_file import OutputFile, work_folder
 from aspectra.jobs.stream import Job
 from aspectra.model.folder import load_model
 from aspectra.model.model import Model, Scheme
@@ -18,6 +22,7 @@ from aspectra.result import JsonWriter, Result
 from aspectra.results.table_columns import Layout
 from aspectra.results.writers import JSON_FORMATS, make_writer
 from aspectra.summary.totals import Summary
+from aspectra.system.atomic import Destination
 from aspectra.system.checksums import sha256
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
@@ -27,10 +32,11 @@ from aspectra.tables.open import open_table
 from aspectra.tables.profile import TableProfile, profile_table
 from aspectra.tables.source import open_source
 from aspectra.tables.table import Record, Table
-from aspectra.tables.texts import texts_of
+from aspectra.tables.texts import Text, texts_of
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None
+_Target = OutputFile | IO[bytes] | Callable[[Result], None] | None
 
 
 def run_file(file: StrPath, output: Output, options: Options) -> Summary:
@@ -42,86 +48,100 @@ def run_file(file: StrPath, output: Output, options: Options) -> Summary:
         def identity() -> str:
             return ascii((sha256(source.path), options.sheet, options.encoding))
 
-        return _analyze(table, identity, target, options, file)
+        return _analyze(_Input(table, file, identity, source.check_unchanged), target, options)
 
 
 def analyze_texts(texts: Sequence[object], output: Output, options: Options) -> Summary:
     """The same job on texts that are in memory."""
     target = OutputFile(output, None) if isinstance(output, str | os.PathLike) else output
-    return _analyze(table_of(texts), lambda: ascii(texts), target, options)
+    given = _Input(table_of(texts), None, lambda: ascii(texts), lambda: None)
+    return _analyze(given, target, options)
 
 
 def table_of(texts: Sequence[object]) -> Table:
     return Table("--text", lambda: (Record({"text": text}) for text in texts), ["text"])
 
 
-def _analyze(
-    table: Table,
-    identity: Callable[[], str],
-    target: OutputFile | IO[bytes] | Callable[[Result], None] | None,
-    options: Options,
-    file: StrPath | None = None,
-) -> Summary:
+class _Input(NamedTuple):
+    table: Table
+    file: StrPath | None
+    identity: Callable[[], str]
+    check_unchanged: Callable[[], None]
+
+    def watched(self, texts: Iterator[Text]) -> Iterator[Text]:
+        """No text of a file that has changed may reach the results or the journal."""
+        for text in texts:
+            self.check_unchanged()
+            yield text
+        self.check_unchanged()
+
+
+def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
     monitor = options.monitor
-    found = profile_table(table, options.limit)
-    for note in table.notes:
+    found = profile_table(given.table, options.limit)
+    for note in given.table.notes:
         monitor.note(note)
     columns, aspect_column = _columns(found, options)
-    report = _report(found, columns, file, options)
-    model = options.model
-    if not isinstance(model, Model):
-        model = load_model(model, linker=options.linker, device=options.device)
-    sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
-    pipeline = Pipeline(
-        model, _scheme(model, sample, options), worker_count(options.threads), options.explain
-    )
+    page, reporting = _report(found, columns, given.file, options)
+    pipeline = _pipeline(found, columns, options)
     pipeline.check_ability(classify=aspect_column is not None)
+    model, scheme = pipeline.model, pipeline.scheme
     summary = Summary(
         model.name, pipeline.scheme_name, tuple(columns), pipeline.labels, options.drop_duplicates
     )
     job = Job(
         pipeline=pipeline,
-        texts=texts_of(table, columns, aspect_column, options.limit),
+        texts=given.watched(texts_of(given.table, columns, aspect_column, options.limit)),
         total=found.records * len(columns),
         min_confidence=options.min_confidence,
         summary=summary,
         monitor=monitor,
     )
-    with report as spool:
-        job = replace(job, copy=spool.write if spool else None)
-        if isinstance(target, OutputFile):
-            settings = (
-                columns,
-                aspect_column,
-                options.limit,
-                options.min_confidence,
-                options.explain,
-            )
-            scheme = pipeline.scheme and pipeline.scheme.info
-            parts = {
-                "input": identity(),
-                "model": model.checksum,
-                "options": ascii((*settings, options.drop_duplicates, options.linker, scheme)),
-            }
-            _write_file(job, target, found, parts)
-        elif callable(target):
-            job.run(target, None)
-        else:
-            job.run(JsonWriter(target).write if target else lambda result: None, None)
+    layout = Layout(found, columns, explained=options.explain)
+    if isinstance(target, OutputFile):
+        _check_output(target, found, layout, monitor)
+
+    def identity() -> dict[str, str]:
+        read = (columns, aspect_column, options.limit, options.drop_duplicates)
+        asked = (options.min_confidence, options.explain, options.linker, scheme and scheme.info)
+        return {
+            "input": given.identity(),
+            "model": model.checksum,
+            "options": ascii((read, asked)),
+            "version of Aspectra": __version__,
+        }
+
+    # The journal is kept until the report, too, is written.
+    home = target if isinstance(target, OutputFile) else page if target is None else None
+    with work_folder(home, identity) as (journal, scratch), reporting(scratch) as spool:
+        _note_resuming(journal, job)
+        with _writing(target, layout, summary, scratch) as write:
+            replace(job, copy=spool.write if spool else None).run(write, journal)
+    if summary.failed and not summary.analysed:
+        monitor.warn("No text could be analysed. The `error` of each result says why.")
     return summary
 
 
 def _report(
     found: TableProfile, texts: Sequence[str], file: StrPath | None, options: Options
-) -> AbstractContextManager[JsonWriter | None]:
+) -> tuple[Destination | None, Callable[[Path], AbstractContextManager[JsonWriter | None]]]:
     if options.report is None:
-        return nullcontext()
+        return None, lambda scratch: nullcontext()
     from aspectra.jobs.reporting import reporting
     from aspectra.report.api import ReportFile
 
     page = ReportFile(options.report, file)
     columns = choose_columns(found, options.page, options.monitor, besides=texts)
-    return reporting(page, columns, found.table.name if file else "one text")
+    return page, partial(reporting, page, columns, found.table.name if file else "one text")
+
+
+def _pipeline(found: TableProfile, columns: Sequence[str], options: Options) -> Pipeline:
+    model = options.model
+    if not isinstance(model, Model):
+        model = load_model(model, linker=options.linker, device=options.device)
+    sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
+    scheme = _scheme(model, sample, options)
+    return Pipeline(model, scheme, worker_count(options.threads), options.explain)
 
 
 def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | None]:
@@ -147,37 +167,47 @@ def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | N
     return scheme
 
 
-def _write_file(job: Job, target: OutputFile, found: TableProfile, parts: dict[str, str]) -> None:
-    from aspectra import __version__
-
-    layout = Layout(found, job.summary.columns, explained=job.pipeline.explain)
+def _check_output(
+    target: OutputFile, found: TableProfile, layout: Layout, monitor: Monitor
+) -> None:
     if target.format == ".xlsx":
         from aspectra.results.xlsx import check_excel_limits
 
         check_excel_limits(found, layout)
-    if target.format not in JSON_FORMATS:
-        _note_clashes(layout, job.monitor)
     target.check_space(sum(p.characters for p in found.columns.values() if not p.nested))
-
-    with target.open(parts | {"version of Aspectra": __version__}) as (stream, journal, scratch):
-        if journal and journal.restarted:
-            changed = " and the ".join(journal.restarted)
-            job.monitor.note(f"Starting afresh: the {changed} changed since the unfinished job.")
-        elif journal and journal.done:
-            job.monitor.note(f"Resuming: {journal.done:,} of {job.total:,} texts are already done.")
-        writer = make_writer(
-            target.format, stream, layout=layout, summary=job.summary, scratch=scratch
-        )
-        try:
-            job.run(writer.write, journal)
-            writer.finish()
-        except BaseException:
-            writer.abandon()
-            raise
-
-
-def _note_clashes(layout: Layout, monitor: Monitor) -> None:
+    if target.format in JSON_FORMATS:
+        return
     for old, new in layout.renamed.items():
         monitor.note(f"Your column '{old}' is written as '{new}', since the results have one.")
     for old, new in layout.displaced.items():
         monitor.note(f"The results' column '{old}' is written as '{new}', since you have one.")
+
+
+def _note_resuming(journal: Journal | None, job: Job) -> None:
+    if journal and journal.restarted:
+        changed = " and the ".join(journal.restarted)
+        job.monitor.note(f"Starting afresh: the {changed} changed since the unfinished job.")
+    elif journal and journal.done:
+        job.monitor.note(f"Resuming: {journal.done:,} of {job.total:,} texts are already done.")
+
+
+@contextmanager
+def _writing(
+    target: _Target, layout: Layout, summary: Summary, scratch: Path
+) -> Iterator[Callable[[Result], None]]:
+    """Yields what to call with each result."""
+    if isinstance(target, OutputFile):
+        with target.open(scratch) as stream:
+            writer = make_writer(
+                target.format, stream, layout=layout, summary=summary, scratch=scratch
+            )
+            try:
+                yield writer.write
+                writer.finish()
+            except BaseException:
+                writer.abandon()
+                raise
+    elif target is None:
+        yield lambda result: None
+    else:
+        yield target if callable(target) else JsonWriter(target).write

@@ -1,6 +1,5 @@
 """Make a job's report, whatever else its results are written to."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +12,12 @@ from aspectra.tables.source import open_source
 
 
 @contextmanager
-def reporting(page: ReportFile, columns: Columns, source_name: str) -> Iterator[JsonWriter]:
+def reporting(
+    page: ReportFile, columns: Columns, source_name: str, scratch: Path
+) -> Iterator[JsonWriter]:
     """Yields a writer for the results. The page needs several passes, so they wait on the disk."""
-    with tempfile.TemporaryDirectory(prefix="aspectra-") as folder:
-        spool = Path(folder, "results.jsonl")
-        with spool.open("wb") as stream:
-            yield JsonWriter(stream)
-        with open_source(spool, encoding="utf-8") as source:
-            page.write(lambda: read_results(source), columns, source_name)
+    spool = scratch / "results.jsonl"
+    with spool.open("wb") as stream:
+        yield JsonWriter(stream)
+    with open_source(spool, encoding="utf-8") as source:
+        page.write(lambda: read_results(source), columns, source_name)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import tee
 
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.jobs.duplicates import Duplicates
-from aspectra.jobs.journal import Entry, Journal
+from aspectra.jobs.journal import Journal
 from aspectra.model.language import LanguageCheck
 from aspectra.monitor import Monitor
 from aspectra.opinions import Analysis
@@ -32,16 +32,23 @@ class Job:
     def run(self, write: Callable[[Result], None], journal: Journal | None) -> None:
         """The output is written from its start; what the journal has is not analysed again."""
         done = journal.done if journal else 0
+        failed = False
         language: LanguageCheck | None = LanguageCheck(self.pipeline.model.manifest.language)
         with (
             closing(Duplicates()) as duplicates,
             self.monitor.task("Analysing", total=self.total, done=done, unit="texts") as advance,
         ):
-            for position, (text, entry) in enumerate(self._entries(journal), 1):
-                write(result := self._result(text, entry, duplicates))
+            for position, text, saved, found in self._analyses(journal):
+                analysis, error = finish(text.text, saved or found, self.min_confidence)
+                if journal and not (saved or error):
+                    journal.add(position, analysis)
+                write(result := self._result(text, analysis, text.error or error, duplicates))
                 if self.copy:
                     self.copy(result)
-                advance(position > done)
+                if result.error and not failed:
+                    self.monitor.warn(f"Row {text.row:,} could not be analysed. {result.error}")
+                    failed = True
+                advance(not saved)
                 if language:
                     language.add(text.text)
                     due = language.judged >= _LANGUAGE_SAMPLE or position == self.total
@@ -49,27 +56,31 @@ class Job:
                         self.monitor.warn(warning)
                         language = None
 
-    def _entries(self, journal: Journal | None) -> Iterator[tuple[Text, Entry]]:
-        if journal:
-            for entry, text in zip(journal.replay(), self.texts, strict=False):
-                yield text, entry
-        ahead, behind = tee(self.texts)
-        requests = (Request(t.text, t.aspects) if t.is_readable else Request("") for t in ahead)
-        for found, text in zip(self.pipeline.run(requests), behind, strict=True):
-            analysis, error = finish(text.text, found, self.min_confidence)
-            entry = Entry(analysis.opinions, analysis.warnings, analysis.language, error)
-            if journal:
-                journal.add(entry)
-            yield text, entry
+    def _analyses(
+        self, journal: Journal | None
+    ) -> Iterator[tuple[int, Text, Analysis | None, Analysis | Exception]]:
+        """Each text with its position, its saved analysis, and what the pipeline made of it."""
+        ahead, behind = tee(
+            (position, text, journal.find(position, text.text) if journal else None)
+            for position, text in enumerate(self.texts, 1)
+        )
+        requests = (
+            Request(text.text, text.aspects) if text.is_readable and not saved else Request("")
+            for _, text, saved in ahead
+        )
+        for found, waiting in zip(self.pipeline.run(requests), behind, strict=True):
+            yield *waiting, found
 
-    def _result(self, text: Text, entry: Entry, duplicates: Duplicates) -> Result:
-        warnings, error = text.warnings + entry.warnings, text.error or entry.error
+    def _result(
+        self, text: Text, analysis: Analysis, error: str | None, duplicates: Duplicates
+    ) -> Result:
+        warnings = text.warnings + analysis.warnings
         first = text.row
         if text.is_readable and error is None:
             first = duplicates.first_row(text.row, text.column, text.text.split(), text.aspects)
         if dropped := first != text.row and self.summary.duplicates_dropped:
             warnings += (f"Repeats row {first}, so it is left out of the totals.",)
-        analysis = Analysis(text.text, entry.opinions, warnings, entry.language)
+        analysis = replace(analysis, warnings=warnings)
         self.summary.add(text.row, analysis, failed=error is not None, duplicate=first != text.row)
         return Result(
             row=text.row,

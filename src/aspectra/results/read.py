@@ -42,9 +42,11 @@ class _FromFile(SavedResult):
 
 def read_results(source: Source) -> Iterator[Result]:
     """JSON Lines, or our JSON array, which has a result on each line too."""
+    unclosed = 0
     with source.text() as stream:
         for number, line in enumerate(stream, 1):
             if (line := line.strip("\ufeff \t\r\n").removesuffix(",")) in ("", "[", "]", "[]"):
+                unclosed += line.count("[") - line.count("]")
                 continue
             try:
                 yield _result(json.loads(line))
@@ -56,6 +58,11 @@ def read_results(source: Source) -> Iterator[Result]:
                 raise _not_results(source, number, "not one whole JSON object") from None
             except (ValueError, RecursionError) as error:
                 raise _not_results(source, number, str(error)) from None
+    if unclosed > 0:
+        raise InputError(
+            f"{source.name} is cut off: its list of results is never closed. Copy it again, or "
+            "analyse the file again."
+        )
 
 
 def _result(data: Any) -> Result:

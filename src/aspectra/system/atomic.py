@@ -83,7 +83,7 @@ class Destination:
             cause = getattr(error, "strerror", None) or str(error)
             no_room = isinstance(error, sqlite3.Error) or error.errno in (errno.ENOSPC, errno.EFBIG)
             remedy = (
-                "Make space on the disk and run the same command: it carries on."
+                "Make space on the disk and run the same command again."
                 if no_room
                 else "Close any program that has it open, or choose another place."
             )

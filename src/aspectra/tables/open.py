@@ -1,6 +1,7 @@
 """Open any table that users have. The content decides the format, not the file's name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from aspectra.errors import InputError
@@ -14,7 +15,7 @@ from aspectra.tables.formats.workbooks import Workbook, is_workbook
 from aspectra.tables.formats.xml import is_xml, xml_table
 from aspectra.tables.profile import SAMPLE_SIZE, profile_table
 from aspectra.tables.source import Source
-from aspectra.tables.table import Table
+from aspectra.tables.table import Record, Table, as_text
 
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF file",
@@ -26,7 +27,9 @@ _OTHER_FORMATS = {
 }
 
 
-def open_table(source: Source, *, sheet: str | None = None, wanted: Sequence[str] = ()) -> Table:
+def open_table(
+    source: Source, *, sheet: str | int | None = None, wanted: Sequence[str] = ()
+) -> Table:
     """`wanted` holds the column names that the user gave, which help to find the header."""
     if is_workbook(source):
         return _sheet_table(source, sheet, wanted)
@@ -42,9 +45,16 @@ def open_table(source: Source, *, sheet: str | None = None, wanted: Sequence[str
     else:
         table = delimited_table(source, wanted)
     if not source.encoding.startswith("utf"):
-        note = f"Read the text as {source.encoding}. If accents look wrong, give --encoding."
-        table.notes.insert(0, note)
-    return table
+        remedy = "If accents look wrong, give --encoding: utf-8 if only a few bytes are bad."
+        table.notes.insert(0, f"Read the text as {source.encoding}. {remedy}")
+    return replace(table, read=lambda: map(_with_lost_bytes_noted, table.read()))
+
+
+def _with_lost_bytes_noted(record: Record) -> Record:
+    if not any("\ufffd" in as_text(value) for value in record.values.values()):
+        return record
+    warning = "The record has a byte that does not fit its encoding, which shows as \ufffd."
+    return replace(record, warning=f"{record.warning or ''} {warning}".lstrip())
 
 
 def _refuse_binary(source: Source) -> None:
@@ -59,7 +69,7 @@ def _refuse_binary(source: Source) -> None:
         )
 
 
-def _sheet_table(source: Source, sheet: str | None, wanted: Sequence[str]) -> Table:
+def _sheet_table(source: Source, sheet: str | int | None, wanted: Sequence[str]) -> Table:
     book = Workbook(source)
     if sheet is not None:
         return book.table(book.find_sheet(sheet), wanted)

@@ -24,7 +24,7 @@ from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.graph.build.triples import is_statement, read_triples
 from aspectra.graph.build.wordnet import is_wordnet, read_wordnet
 from aspectra.tables.columns.vocabulary import fold
-from aspectra.tables.encoding import STRAY_BYTES, detect_encoding
+from aspectra.tables.encoding import detect_encoding
 from aspectra.tables.lines import record_too_long
 from aspectra.tables.table import MAX_RECORD_CHARACTERS
 
@@ -116,7 +116,7 @@ def _lines(path: Path, counts: SourceCounts, advance: Callable[[int], None]) -> 
             stream = _unpacked(raw)
             encoding = detect_encoding(stream)
             stream.seek(0)
-            text = io.TextIOWrapper(stream, encoding, STRAY_BYTES, newline="")
+            text = io.TextIOWrapper(stream, encoding, "replace", newline="")
             reported = 0
             while line := text.readline(MAX_RECORD_CHARACTERS + 1):
                 counts.lines += 1

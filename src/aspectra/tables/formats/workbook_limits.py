@@ -28,7 +28,7 @@ def check_zipped_workbook(stream: IO[bytes], name: str) -> None:
         with zipfile.ZipFile(stream) as archive:
             parts = [p for p in archive.infolist() if "/media/" not in p.filename]
             if not any(p.filename == "content.xml" or p.filename.startswith("xl/") for p in parts):
-                raise InputError(f"{name} is a zip archive but not a workbook. Unpack it first.")
+                raise InputError(f"{name} is not a workbook, nor a zip archive of one table.")
             size = sum(part.file_size for part in parts)
             if size > MAX_UNPACKED_BYTES:
                 raise too_large(name)
@@ -45,7 +45,7 @@ def check_zipped_workbook(stream: IO[bytes], name: str) -> None:
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise InputError(f"{name} is a damaged workbook ({error}). Save it again.") from None
+        raise InputError(f"{name} is a damaged workbook or zip ({error}). Save it again.") from None
 
 
 def too_large(name: str) -> InputError:

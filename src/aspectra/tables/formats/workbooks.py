@@ -10,6 +10,7 @@ from typing import Any
 import python_calamine as calamine
 
 from aspectra.errors import InputError
+from aspectra.tables.archives import ZIP
 from aspectra.tables.columns.header import Row
 from aspectra.tables.columns.vocabulary import fold
 from aspectra.tables.formats.rows import table_from_rows
@@ -21,24 +22,23 @@ from aspectra.tables.formats.workbook_limits import (
 from aspectra.tables.source import Source
 from aspectra.tables.table import Table
 
-_ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _EXACT_INTEGERS = 2**53
 
 
 def is_workbook(source: Source) -> bool:
-    return source.head(4) in (_ZIP, _COMPOUND_FILE)
+    return source.head(4) in (ZIP, _COMPOUND_FILE)
 
 
 class Workbook:
     def __init__(self, source: Source) -> None:
-        self._name, self._scratch = source.name, source.scratch
+        self._name, self._source = source.name, source
         content = io.BytesIO()
         with source.binary() as stream:
             while chunk := stream.read(1 << 20):
                 if content.write(chunk) and content.tell() > MAX_UNPACKED_BYTES:
                     raise too_large(source.name)
-        if source.head(4) == _ZIP:
+        if source.head(4) == ZIP:
             check_zipped_workbook(content, source.name)
         content.seek(0)
         with self._parsing():
@@ -50,13 +50,14 @@ class Workbook:
         shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
         self.visible = shown or self.sheets
 
-    def find_sheet(self, wanted: str) -> str:
+    def find_sheet(self, wanted: str | int) -> str:
         """By name in any letter case, or by number from 1."""
         for name in sorted(self.sheets, key=lambda name: name != wanted):
-            if fold(name) == fold(wanted):
+            if isinstance(wanted, str) and fold(name) == fold(wanted):
                 return name
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.sheets):
-            return self.sheets[int(wanted) - 1]
+        for number, name in enumerate(self.sheets, 1):
+            if str(number) == str(wanted).lstrip("0"):
+                return name
         raise InputError(
             f"{self._name} has no sheet '{wanted}'. Give --sheet one of: "
             f"{', '.join(map(repr, self.sheets))}."
@@ -64,13 +65,13 @@ class Workbook:
 
     def table(self, name: str, wanted: Sequence[str]) -> Table:
         """The parser holds a sheet whole. Its rows go to a file, so that the job need not."""
-        spool = self._scratch / f"sheet-{self.sheets.index(name)}"
+        spool = self._source.scratch / f"sheet-{self.sheets.index(name)}"
         if not spool.exists():
             with spool.open("w", encoding="ascii") as file:
                 file.writelines(json.dumps(row, default=_tagged) + "\n" for row in self._rows(name))
 
         def rows() -> Iterator[Row]:
-            with spool.open(encoding="ascii") as file:
+            with self._source.open(spool) as file:
                 yield from (json.loads(line, object_hook=_untagged) for line in file)
 
         return table_from_rows(self._name, rows, wanted=wanted, separator=None)
