@@ -1,0 +1,1 @@
+"""What an analyst has decided about their categories, and the rules that follow from it."""
