@@ -24,6 +24,9 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append(form)
         reply = self.server.replies[min(len(self.server.seen), len(self.server.replies)) - 1]
         reply = reply(form["text"]) if callable(reply) else reply
+        self.server.proxied.append((self.path, self.headers["Proxy-Authorization"]))
+        if reply == "hang up":
+            return
         self.send_response(reply if isinstance(reply, int) else 200)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -42,14 +45,14 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.replies = [], []
+        server.seen, server.proxied, server.replies = [], [], []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         for name in ("WIKIFIER", "SPOTLIGHT"):
             monkeypatch.setenv(f"ASPECTRA_{name}_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("ASPECTRA_WIKIFIER_KEY", KEY)
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(web, "PAUSES_SECONDS", (0, 0))
+        monkeypatch.setattr(web, "RETRIES", web.RETRIES.new(backoff_factor=0))
         yield server
         server.shutdown()
 
@@ -107,7 +110,7 @@ def test_wikifier_is_read_by_words_and_its_key_is_kept_nowhere(server, tmp_path)
     ("linker", "reply"), [("spotlight", spotlight()), ("wikifier", {"annotations": []})]
 )
 def test_no_match_is_no_entity_and_a_passing_failure_is_retried(server, linker, reply):
-    server.replies = [503, b"<html>busy", reply]
+    server.replies = [503, "hang up", reply]
     assert title(linker, "tea", "tea") is None
     assert len(server.seen) == 3
 
@@ -118,15 +121,16 @@ def test_no_match_is_no_entity_and_a_passing_failure_is_retried(server, linker, 
         (429, "HTTP 429", 3),
         (400, "HTTP 400", 1),
         (302, "HTTP 302", 1),
-        (f"bad key {KEY}".encode(), "not JSON", 3),
+        (f"bad key {KEY}".encode(), "not JSON", 1),
         ({"error": KEY}, "documented form", 1),
         ([1], "documented form", 1),
-        ("silence", "Timeout", 3),
-        ("trickle", "Timeout", 3),
+        ("hang up", "no whole answer", 3),
+        ("silence", "Timeout", 1),
+        ("trickle", "Timeout", 1),
     ],
 )
 def test_failures_are_bounded_named_and_not_cached(server, monkeypatch, reply, message, tries):
-    if isinstance(reply, str):
+    if reply in ("silence", "trickle"):
         monkeypatch.setattr(web, "TIMEOUT_SECONDS", 0.15)
     server.replies, service = [reply], open_service("wikifier")
     for text in ("tea", "jam", "pie", "bun"):
@@ -138,6 +142,27 @@ def test_failures_are_bounded_named_and_not_cached(server, monkeypatch, reply, m
     server.replies = [{"annotations": []}]
     assert title("wikifier", "tea", "tea") is None
     assert len(server.seen) == 3 * tries + 1
+
+
+def test_a_linker_asks_again_for_a_text_that_failed(server):
+    server.replies, service = (
+        [b"<html>busy", spotlight(("Tea", "tea", 0))],
+        open_service("spotlight"),
+    )
+    with pytest.raises(AspectraError, match="not JSON"):
+        service.title(Span("tea", 0, 3), 0, 3)
+    assert service.title(Span("tea", 0, 3), 0, 3) == "Tea"
+
+
+def test_the_environments_proxy_is_used(server, monkeypatch):
+    # The one server is both the proxy and the service. A proxy is sent the whole address.
+    place = f"127.0.0.1:{server.server_port}"
+    monkeypatch.setenv("http_proxy", f"http://ann:p%40ss@{place}")
+    server.replies = [spotlight()]
+    title("spotlight", "tea", "tea")
+    monkeypatch.setenv("no_proxy", "")
+    title("spotlight", "jam", "jam")
+    assert server.proxied == [("/", None), (f"http://{place}/", "Basic YW5uOnBAc3M=")]
 
 
 def test_one_refused_text_does_not_fail_the_next(server):
