@@ -127,9 +127,13 @@ def test_a_spreadsheet_of_labels_is_told_from_an_edge_list_with_polarities(tmp_p
     rows = [
         f"Bad {term} {day},{term},ride,negative\n" for term in ("cab", "fare") for day in "abcd"
     ]
-    labels = "Review,Aspect,Category,Sentiment\n" + "".join(rows)
+    labels = '"Review","Aspect_Term","Category","Sentiment"\n' + "".join(rows)
     graph = built(tmp_path, labels, "source,target,polarity\nYin,Yang,negative\n")
     assert related(graph) == {"taxi": ["fare"], "fare": ["taxi"], "Yin": ["Yang"], "Yang": ["Yin"]}
+
+
+def test_an_edge_list_may_have_a_column_of_sentiment(tmp_path):
+    assert related(built(tmp_path, "a,b,sentiment\nYin,Yang,bad\n"))["Yin"] == ["Yang"]
 
 
 def test_labels_without_aspects_are_refused(tmp_path):

@@ -34,7 +34,10 @@ _LINES_BETWEEN_REPORTS = 50_000
 _TRIPLE_SUFFIXES = frozenset([".nt", ".nq", ".ttl", ".tql"])
 # JSON, the line formats of triplets and quadruples, and SemEval's XML.
 _LABELLED_LINE = re.compile(r'\A\s*(?:\[\s*)?\{\s*(?:"|\Z)|####\[|<sentence id=')
-_POLARITY_COLUMNS = frozenset(["polarity", "sentiment"])
+_LABEL_COLUMNS = (
+    {"polarity", "sentiment", "label"},
+    {"aspect", "term", "aspect term", "aspect_term", "target", "span"},
+)
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
@@ -64,11 +67,13 @@ def is_labelled(path: Path) -> bool:
         return _is_benchmark(path)
     if path.suffix.lower() in (".xlsx", ".parquet"):
         return True
+    if _TRIPLE_SUFFIXES.intersection(path.suffixes):
+        return False
     with closing(_lines(path, SourceCounts(path.name, ""), lambda _: None)) as lines:
         head = list(islice(filter(str.strip, lines), _LABELLED_HEAD_LINES))
-    header = [fold(cell) for line in head[:1] for cell in re.split("[\t;,|]", line)]
-    has_polarity = not _POLARITY_COLUMNS.isdisjoint(header) and not names_ends(header)
-    return has_polarity or any(map(_LABELLED_LINE.search, head))
+    header = [fold(cell) for line in head[:1] for cell in re.findall(r"\w[\w ]*", line)]
+    is_table = len(header) > 2 and all(names.intersection(header) for names in _LABEL_COLUMNS)
+    return (is_table and not names_ends(header)) or any(map(_LABELLED_LINE.search, head))
 
 
 def _is_benchmark(path: Path) -> bool:
