@@ -12,7 +12,6 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,17 +51,20 @@ def own_encoder(folder: Path) -> System:
     """It sees all the sentences at once, and so has the fullest batches."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from aspectra.analysis.scheduling import Task, start
+    import numpy
+
+    from aspectra.analysis.scheduling import batches
     from aspectra.model.folder import load_model
 
     model, pool = load_model(), ThreadPoolExecutor(THREADS)
-    model = replace(model, manifest=model.manifest.model_copy(update={"graphs": ("encoder",)}))
+
+    def encode(rows: list[tuple[int, ...]]) -> None:
+        model.runner.run("encoder", ids=numpy.array([*dict.fromkeys(rows)]))
 
     def run(texts: list[str]) -> int:
-        limit = model.manifest.max_tokens
-        tasks = [Task(model, None, model.segmenter.ids(text)[:limit], len) for text in texts]
-        for wait in start(tasks, pool):
-            wait()
+        rows = [model.segmenter.ids(text)[: model.manifest.max_tokens] for text in texts]
+        places = batches([(None, ids) for ids in rows])
+        list(pool.map(encode, ([rows[place] for place in batch] for batch in places)))
         return 0
 
     return run

@@ -21,16 +21,18 @@ from entities import LAPTOPS, RESTAURANTS, answers, percent
 from runs import record, trained
 
 from aspectra import evaluate
-from aspectra.analysis.decoding.opinions import Merger
-from aspectra.analysis.explain.deletion import Subject
-from aspectra.analysis.heads import read_passage
+from aspectra.analysis.decoding.opinions import make_decoder
+from aspectra.analysis.explain.deletion import Experiment, experiment_on
+from aspectra.analysis.explain.remembering import remembering
+from aspectra.analysis.heads import read
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.analysis.readings import Question
 from aspectra.cli.console import ConsoleMonitor
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.concepts import read_concepts
 from aspectra.evaluation.faithfulness import leave_one_out
 from aspectra.model.folder import BUNDLED, load_model
-from aspectra.model.model import Model, remembering
+from aspectra.model.model import Model
 
 
 def measure(model: Path, labels: str) -> None:
@@ -62,13 +64,15 @@ def table() -> None:
     record("explanations", {"experiment": "table"}, figures)
 
 
-def with_baseline(model: Model, scheme: str, rank: Callable[[Subject], object], text: str) -> None:
+def with_baseline(
+    model: Model, scheme: str, rank: Callable[[Experiment], object], text: str
+) -> None:
     """Analyse a text, and rank the words for each of its terms."""
-    model, merger = remembering(model), Merger(None, model.manifest.decoding)
+    model, chosen = remembering(model), model.schemes[scheme]
     for passage in model.segmenter.passages(text):
-        for claim in merger.claims(read_passage(model, model.schemes[scheme], passage)):
+        for claim in make_decoder(model, chosen)(read(model, chosen, [Question(passage)])[0]):
             if claim.term:
-                rank(Subject(model, model.schemes[scheme], passage, claim))
+                rank(experiment_on(model, chosen, passage, claim))
 
 
 class NoEntities:

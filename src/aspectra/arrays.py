@@ -1,5 +1,6 @@
-"""Tables of vectors at a byte a number."""
+"""Probabilities, vectors, and tables of them at a byte a number."""
 
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,3 +30,20 @@ def unit(vectors: Floats) -> Floats:
     """Each row at length one. A row of zeros stays as it is."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled
+
+
+def softmax(logits: Floats) -> Floats:
+    weights: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
+def sigmoid(logits: Floats) -> Floats:
+    probabilities: Floats = (1 + np.tanh(logits / 2)) / 2
+    return probabilities
+
+
+def logit(probability: float) -> float:
+    """The log odds, kept finite at the four decimals to which confidences are rounded."""
+    probability = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(probability / (1 - probability))

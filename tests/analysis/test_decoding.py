@@ -3,15 +3,17 @@ import re
 import numpy as np
 import pytest
 
-from aspectra.analysis.decoding.expressions import best_stretches
-from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.decoding.by_terms import TermDecoder, detected
+from aspectra.analysis.decoding.claims import Decoded
 from aspectra.analysis.decoding.terms import find_terms
-from aspectra.analysis.heads import Detection, Reading, Term, detected
+from aspectra.analysis.expression_pointer import best_stretches
+from aspectra.analysis.pipeline import Findings
+from aspectra.analysis.readings import Reading, Term
 from aspectra.model.manifest import Decoding, Operating, SchemeInfo
 from aspectra.model.model import Scheme
 from aspectra.model.schemes import describe_category
 from aspectra.opinions import Span
-from aspectra.text.passages import Word
+from aspectra.text.passages import Passage, Word
 
 TAGS = {
     "O": (1, 0, 0),
@@ -27,7 +29,7 @@ TAGS = {
 def terms(text, tags):
     words = [Word(0, 0, *match.span(), match[0]) for match in re.finditer(r"\w+|\S", text)]
     found = find_terms([TAGS[tag] for tag in tags], words, 0.5)
-    return [(text[start:end], round(probability, 2)) for start, end, probability in found]
+    return [(text[start:end], round(probability, 2)) for start, end, probability, _ in found]
 
 
 @pytest.mark.parametrize(
@@ -64,15 +66,20 @@ LIKED, DISLIKED = np.array([0.1, 0.1, 0.8]), np.array([0.9, 0.05, 0.05])
 
 
 def merged(terms, categories, copies=1, **decoding):
-    readings = [Reading(SENTENCE, 0, terms, categories)] * copies
-    opinions = Merger(SCHEME, Decoding(**decoding)).found(TEXT, readings)
+    presence, polarity = np.zeros(3), np.zeros((3, 3))
+    for index, *probabilities in categories:
+        presence[index], polarity[index] = probabilities
+    passage = Passage(SENTENCE, 0, (), (), range(11), range(0))
+    reading = Reading(passage, False, terms, presence, polarity)
+    decoded = Decoded(reading, TermDecoder(SCHEME.info, Decoding(**decoding))(reading))
+    opinions = Findings(TEXT, SCHEME, passages=[decoded] * copies).analysis().opinions
     return [(o.aspect and o.aspect.text, o.category, o.polarity, o.confidence) for o in opinions]
 
 
 def test_terms_take_only_detected_categories_and_the_rest_are_implied():
-    tea = Term(0, 3, 1.0, LIKED, np.array([0.9, 0.1, 0.9]))
-    jam = Term(8, 11, 0.5, DISLIKED, np.array([0.1, 0.1, 0.9]))
-    assert merged([tea, jam], [Detection(0, 0.9, LIKED), Detection(1, 0.6, DISLIKED)]) == [
+    tea = Term(0, 3, 1.0, 1.0, LIKED, np.array([0.9, 0.1, 0.9]))
+    jam = Term(8, 11, 0.5, 0.5, DISLIKED, np.array([0.1, 0.1, 0.9]))
+    assert merged([tea, jam], [(0, 0.9, LIKED), (1, 0.6, DISLIKED)]) == [
         ("tea", "a", "positive", 0.8),
         ("jam", None, "negative", 0.45),
         (None, "b", "negative", 0.54),
@@ -83,22 +90,20 @@ def test_terms_take_only_detected_categories_and_the_rest_are_implied():
     ("rule", "second"), [("term", "positive"), ("blend", "negative"), ("category", "negative")]
 )
 def test_a_term_with_two_categories_gives_two_opinions(rule, second):
-    tea = Term(0, 3, 1.0, LIKED, np.array([0.9, 0.8, 0.1]))
-    found = merged(
-        [tea], [Detection(0, 0.9, LIKED), Detection(1, 0.9, DISLIKED)], polarity_rule=rule
-    )
+    tea = Term(0, 3, 1.0, 1.0, LIKED, np.array([0.9, 0.8, 0.1]))
+    found = merged([tea], [(0, 0.9, LIKED), (1, 0.9, DISLIKED)], polarity_rule=rule)
     assert [each[:3] for each in found] == [("tea", "a", "positive"), ("tea", "b", second)]
 
 
 def test_a_category_never_overrules_two_terms():
     match = np.array([0.9, 0.1, 0.1])
-    both = [Term(0, 3, 1.0, LIKED, match), Term(8, 11, 1.0, DISLIKED, match)]
-    found = merged(both, [Detection(0, 0.9, LIKED)], polarity_rule="category")
+    both = [Term(0, 3, 1.0, 1.0, LIKED, match), Term(8, 11, 1.0, 1.0, DISLIKED, match)]
+    found = merged(both, [(0, 0.9, LIKED)], polarity_rule="category")
     assert [each[2] for each in found] == ["positive", "negative"]
 
 
 def test_windows_do_not_repeat_an_implied_opinion_and_calibration_applies():
-    found = merged([], [Detection(0, 1.0, LIKED)], copies=3, calibration={"implied": (0.5, 0.0)})
+    found = merged([], [(0, 1.0, LIKED)], copies=3, calibration={"implied": (0.5, 0.0)})
     assert found == [(None, "a", "positive", 0.6667)]
 
 

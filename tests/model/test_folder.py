@@ -49,7 +49,7 @@ def test_any_cut_or_missing_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2, "novelty": 1}, "newer than this Aspectra.*Upgrade"),
+        ({"format": 3, "novelty": 1}, "newer than this Aspectra.*Upgrade"),
         ({"format": None}, "no format version"),
         ({"graphs": ["encoder", "../other"]}, "wrong graphs"),
         ({"max_tokens": "many"}, "max_tokens"),

@@ -7,7 +7,7 @@ from tokenizers import ByteLevelBPETokenizer, SentencePieceUnigramTokenizer
 
 from aspectra.model.folder import BUNDLED
 from aspectra.text.markup import clean
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 from aspectra.text.sentences import split_sentences
 from aspectra.text.windows import cut_windows
 

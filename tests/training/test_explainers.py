@@ -50,7 +50,7 @@ def test_the_word_that_decides_comes_first(explainer, deciding):
     soup, staff = explainer.analyze(text, explain=True).opinions
     starts = [o.explanation.words[0].start for o in (soup, staff)]
     assert starts == [text.index(deciding), text.rindex(deciding)]
-    assert {each.id for each in soup.explanation.entities} <= {"pizza"}
+    assert {each.id for each in soup.explanation.entities} == {"pizza"}
     assert {each.id for each in staff.explanation.entities} == {"waiter"}
     assert Opinion.from_dict(json.loads(json.dumps(staff.to_dict()))) == staff
     plain = explainer.analyze(text).opinions

@@ -1,136 +1,64 @@
-"""Read one passage: one encoder pass, then each head on those states."""
+"""Read a batch of passages: one encoder pass, then every head on those states.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+Nothing is decided here. A threshold only spares the heads the stretches that it would drop.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
+from aspectra.analysis.decoding.by_terms import detected
+from aspectra.analysis.decoding.expressions import find_expressions
 from aspectra.analysis.decoding.terms import find_terms
-from aspectra.arrays import Floats
-from aspectra.model.manifest import Operating
+from aspectra.analysis.readings import (
+    LINK,
+    NO_CATEGORY,
+    REQUEST,
+    Candidates,
+    Question,
+    Reading,
+    Stretch,
+    Term,
+)
+from aspectra.arrays import Floats, sigmoid, softmax
 from aspectra.model.model import Model, Scheme
-from aspectra.opinions import Entity, Explanation, Span
+from aspectra.opinions import Entity
 from aspectra.text.passages import Passage
 
-# A term's offsets, and a category's index.
-ClaimKey = tuple[tuple[int, int] | None, int | None]
+# An expression is tried with this many terms, or a long list would cost the square of its length.
+_NEAREST_TERMS = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
-    """A term, with the probability that it is one, of each polarity, and of each category."""
-
-    start: int
-    end: int
-    presence: float
-    polarity: Floats
-    match: Floats | None
-    entity: Entity | None = None
-    row: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Detection:
-    """A category that the sentence has."""
-
-    index: int
-    presence: float
-    polarity: Floats
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    sentence: Span
-    sentence_start: int
-    terms: list[Term]
-    categories: list[Detection]
-    expressions: Mapping[ClaimKey, Span] = field(default_factory=dict)
-    explanations: Mapping[ClaimKey, Explanation] = field(default_factory=dict)
-
-
-class Scan(NamedTuple):
-    """What follows from a passage's tokens alone: its states (1, n, d), the tags' probabilities
-    (n, 3), and the categories' probabilities of presence (m,) and of each polarity (m, 3)."""
-
-    states: Floats
-    tags: Floats | None
-    presence: Floats | None
-    polarity: Floats | None
-
-
-def scan(model: Model, scheme: Scheme | None, rows: Sequence[tuple[int, ...]]) -> list[Scan]:
-    """`rows` are passages' tokens, all as many. There is only one, unless the model `batches`."""
-    [states] = model.runner.run("encoder", ids=np.array(rows, dtype=np.int64))
-    nothing: Sequence[Floats | None] = [None] * len(rows)
-    tags = presence = polarity = nothing
-    if model.has("tagger"):
-        tags = [*softmax(model.runner.run("tagger", states=states)[0])]
-    if scheme:
-        logits = model.runner.run(
-            "categories", states=states, queries=scheme.queries, adjacency=scheme.adjacency
-        )
-        presence, polarity = [*sigmoid(logits[0])], [*softmax(logits[1])]
-    # A `remembering` model knows a passage's states by their identity.
-    each = [*states[:, None]] if len(rows) > 1 else [states]
-    return list(map(Scan, each, tags, presence, polarity))
-
-
-def read_passage(
-    model: Model,
-    scheme: Scheme | None,
-    passage: Passage,
-    named: Sequence[tuple[int, int]] | None = None,
-    scanned: Scan | None = None,
-) -> Reading:
-    """Run the heads on the terms that the tagger finds, or on the `named` stretches."""
+def read(model: Model, scheme: Scheme | None, questions: Sequence[Question]) -> list[Reading]:
+    """The passages' passes are all of one length, and all the same unless the model `batches`."""
     if model.manifest.pairs:
-        terms = []
-        for start, end in named or ():
-            tokens = passage.tokens_of(passage.words_in(start, end))
-            states = model.encode(model.segmenter.pair(passage.ids, tokens))
-            terms += _read_terms(model, None, passage, states, [(start, end, 1.0)])
-        return Reading(passage.sentence, passage.sentence_start, terms, [])
+        return [_read_pairs(model, *question) for question in questions]
+    distinct = {ids: row for row, ids in enumerate({q.passage.ids: None for q in questions})}
+    rows = [distinct[question.passage.ids] for question in questions]
+    [states] = model.runner.run("encoder", ids=np.array([*distinct], dtype=np.int64))
+    # A `remembering` model knows a pass's states by their identity.
+    each = [*states[:, None]] if len(distinct) > 1 else [states]
+    found = _find_terms(model, questions, rows, states)
 
-    scanned = scanned or scan(model, scheme, [passage.ids])[0]
-    categories = _detect(model, scheme, passage, scanned) if scheme else []
-    if named is None:
-        found = [] if scanned.tags is None else _tag(model, passage, scanned.tags)
-    else:
-        found = [(start, end, 1.0) for start, end in named]
-    terms = _read_terms(model, scheme if categories else None, passage, scanned.states, found)
-    return Reading(passage.sentence, passage.sentence_start, terms, categories)
+    terms: list[list[Term]] = []
+    # One text's sentences go together. Equal sentences of two texts must not affect each other.
+    for _, group in groupby(range(len(rows)), key=lambda i: id(questions[i].passage.ids)):
+        places = list(group)
+        asked = [(questions[i].passage, stretch) for i in places for stretch in found[i]]
+        answers = iter(_read_terms(model, scheme, each[rows[places[0]]], asked))
+        terms += [[next(answers) for _ in found[i]] for i in places]
 
-
-def _read_terms(
-    model: Model,
-    scheme: Scheme | None,
-    passage: Passage,
-    states: Floats,
-    found: Sequence[tuple[int, int, float]],
-) -> list[Term]:
-    if not found:
-        return []
-    words = [passage.words_in(start, end) for start, end, _ in found]
-    inputs = {"states": states, "spans": mark_spans(map(passage.tokens_of, words), states)}
-    matches = None
-    if scheme and model.has("match"):
-        matches = sigmoid(model.runner.run("match", **inputs, queries=scheme.queries)[0])
-    entities: list[Entity | None] = [None] * len(found)
-    rows: list[int | None] = [None] * len(found)
-    if table := model.entities:
-        links = [table.link(passage, each) for each in words]
-        if table.gate and any(links):
-            probed = zip(model.runner.run("probe", **inputs)[0], links, strict=True)
-            links = [link if link and table.gate.keeps(p, link) else None for p, link in probed]
-        rows = [link.row if link else None for link in links]
-        inputs["entities"] = table.vectors_of(rows)
-        entities = [None if row is None else table.entity(row) for row in rows]
-    polarities = softmax(model.runner.run("polarity", **inputs)[0])
+    passages = [question.passage for question in questions]
+    categories = _read_categories(model, scheme, passages, rows, states)
+    candidates: Iterable[Candidates | None] = [None] * len(rows)
+    if model.finds_expressions:
+        candidates = _read_candidates(model, passages, rows, states, terms)
     return [
-        Term(*term, polarities[i], None if matches is None else matches[i], entities[i], rows[i])
-        for i, term in enumerate(found)
+        Reading(passage, named is not None, own, *probabilities, possible, each[row])
+        for (passage, named), own, probabilities, possible, row in zip(
+            questions, terms, categories, candidates, rows, strict=True
+        )
     ]
 
 
@@ -143,46 +71,139 @@ def mark_spans(spans: Iterable[Sequence[int]], states: Floats) -> Floats:
     return marks
 
 
-def _tag(model: Model, passage: Passage, tags: Floats) -> list[tuple[int, int, float]]:
-    words, rows = passage.words, tags.tolist()
+def _read_pairs(model: Model, passage: Passage, named: Sequence[tuple[int, int]] | None) -> Reading:
+    terms = []
+    for start, end in named or ():
+        states = model.encode(model.segmenter.pair(passage.ids, passage.tokens_at(start, end)))
+        terms += _read_terms(model, None, states, [(passage, Stretch(start, end))])
+    return Reading(passage, True, terms)
+
+
+def _word_tags(tags: Sequence[Sequence[float]], passage: Passage) -> list[Sequence[float]]:
+    return [tags[word.first] for word in passage.words]
+
+
+def _find_terms(
+    model: Model, questions: Sequence[Question], rows: Sequence[int], states: Floats
+) -> list[list[Stretch]]:
+    if not model.has("tagger") or all(named is not None for _, named in questions):
+        return [[Stretch(*span) for span in named or ()] for _, named in questions]
+    tags = softmax(model.runner.run("tagger", states=states)[0]).tolist()
     threshold = model.manifest.decoding.term_threshold
-    terms = find_terms([rows[word.first] for word in words], words, threshold)
-    return [term for term in terms if term[0] in passage.owned]
-
-
-def _detect(model: Model, scheme: Scheme, passage: Passage, scanned: Scan) -> list[Detection]:
-    _, _, presence, polarity = scanned
-    assert presence is not None
-    assert polarity is not None
-
-    def judged(index: int) -> Floats:
-        ids = model.segmenter.pair_with(passage.ids, scheme.info.categories[index].description)
-        return softmax(model.runner.run("judge", ids=np.array([ids], dtype=np.int64))[0][0])
-
     return [
-        Detection(i, float(presence[i]), judged(i) if model.has("judge") else polarity[i])
-        for i in detected(presence, scheme.info).nonzero()[0].tolist()
+        [Stretch(*span) for span in named]
+        if named is not None
+        else [
+            term
+            for term in find_terms(_word_tags(tags[row], passage), passage.words, threshold)
+            if term.start in passage.owned
+        ]
+        for (passage, named), row in zip(questions, rows, strict=True)
     ]
 
 
-def detected(probabilities: Floats, rule: Operating) -> NDArray[np.bool_]:
-    """Equation 10 of Hier-GCN, and the scheme's rule for the sentence as a whole.
+def _read_terms(
+    model: Model, scheme: Scheme | None, states: Floats, found: Sequence[tuple[Passage, Stretch]]
+) -> list[Term]:
+    if not found:
+        return []
+    places = [(passage, passage.words_in(start, end)) for passage, (start, end, _, _) in found]
+    spans = mark_spans((passage.tokens_of(words) for passage, words in places), states)
+    inputs = {"states": states, "spans": spans}
+    matches: Sequence[Floats | None] = [None] * len(found)
+    if scheme and scheme.queries is not None and model.has("match"):
+        matches = [*sigmoid(model.runner.run("match", **inputs, queries=scheme.queries)[0])]
+    entities: list[Entity | None] = [None] * len(found)
+    rows: list[int | None] = [None] * len(found)
+    if table := model.entities:
+        links = [table.link(*place) for place in places]
+        if table.gate and any(links):
+            probed = zip(model.runner.run("probe", **inputs)[0], links, strict=True)
+            links = [link if link and table.gate.keeps(p, link) else None for p, link in probed]
+        rows = [link.row if link else None for link in links]
+        inputs["entities"] = table.vectors_of(rows)
+        entities = [None if row is None else table.entity(row) for row in rows]
+    polarities = softmax(model.runner.run("polarity", **inputs)[0])
+    return [
+        Term(*stretch, polarities[i], matches[i], entities[i], rows[i])
+        for i, (_, stretch) in enumerate(found)
+    ]
 
-    Doubt about which of several like categories it is should not leave an opinion with none.
-    """
-    found = probabilities > rule.threshold
-    if rule.any_threshold is not None:
-        found[probabilities.argmax()] = True
-        found &= 1 - (1 - probabilities).prod() >= rule.any_threshold
-    return found
+
+def _read_categories(
+    model: Model,
+    scheme: Scheme | None,
+    passages: Sequence[Passage],
+    rows: Sequence[int],
+    states: Floats,
+) -> Sequence[tuple[Floats | None, Floats | None]]:
+    """Hier-GCN's probabilities of presence and polarity, for each passage."""
+    filing = scheme.info.filing if scheme else None
+    unused = filing is not None and not filing.reads_sentences
+    if scheme is None or scheme.queries is None or scheme.adjacency is None or unused:
+        return [(None, None)] * len(rows)
+    inputs = {"states": states, "queries": scheme.queries, "adjacency": scheme.adjacency}
+    if model.finds_expressions:
+        own = [(row, p.tokens.start, p.tokens.stop) for row, p in zip(rows, passages, strict=True)]
+        logits = model.runner.run("sentence", **inputs, sentences=np.array(own, dtype=np.int64))
+        return [*zip(sigmoid(logits[0]), softmax(logits[1]), strict=True)]
+    logits = model.runner.run("categories", **inputs)
+    presence, polarity = sigmoid(logits[0])[rows], softmax(logits[1])[rows]
+    for i, passage in enumerate(passages if model.has("judge") else ()):
+        for index in detected(presence[i], scheme.info).nonzero()[0]:
+            ids = model.segmenter.pair_with(passage.ids, scheme.info.categories[index].description)
+            [judged] = model.runner.run("judge", ids=np.array([ids], dtype=np.int64))
+            polarity[i, index] = softmax(judged[0])
+    return [*zip(presence, polarity, strict=True)]
 
 
-def softmax(logits: Floats) -> Floats:
-    weights: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    weights /= weights.sum(axis=-1, keepdims=True)
-    return weights
+def _read_candidates(
+    model: Model,
+    passages: Sequence[Passage],
+    rows: Sequence[int],
+    states: Floats,
+    terms: Sequence[Sequence[Term]],
+) -> Iterator[Candidates]:
+    assert model.manifest.opinions is not None
+    threshold = model.manifest.opinions.expression_threshold
+    tags = softmax(model.runner.run("expression_tagger", states=states)[0]).tolist()
+    expressions, pairs, spans = [], [], []
+    for passage, row, own in zip(passages, rows, terms, strict=True):
+        found = find_expressions(_word_tags(tags[row], passage), passage.words, threshold)
+        expressions.append(found := [each for each in found if each.start in passage.owned])
+        pairs.append({pair: i for i, pair in enumerate(_pairs(found, own))})
+        said, about = (_token_ends(passage, stretches) for stretches in (found, own))
+        sentence = passage.tokens.start, passage.tokens.stop
+        spans += [(row, *said[e], *about[t], *sentence) for e, t in pairs[-1]]
+    logits, vectors = model.runner.run(
+        "opinion", states=states, candidates=np.array(spans, dtype=np.int64)
+    )
+    polarity = softmax(logits[:, :LINK])
+    link, request = sigmoid(logits[:, [LINK, REQUEST]]).T.tolist()
+    for found, listed, stop in zip(expressions, pairs, accumulate(map(len, pairs)), strict=True):
+        part = slice(stop - len(listed), stop)
+        yield Candidates(
+            found,
+            listed,
+            polarity[part],
+            link[part],
+            request[part],
+            logits[part, NO_CATEGORY],
+            vectors[part],
+        )
 
 
-def sigmoid(logits: Floats) -> Floats:
-    probabilities: Floats = (1 + np.tanh(logits / 2)) / 2
-    return probabilities
+def _pairs(
+    expressions: Sequence[Stretch], terms: Sequence[Term]
+) -> Iterator[tuple[int | None, int | None]]:
+    yield from ((None, term) for term in (None, *range(len(terms))))
+    for place, expression in enumerate(expressions):
+        near = sorted((abs(term.start - expression.start), t) for t, term in enumerate(terms))
+        yield from ((place, term) for term in (None, *(t for _, t in near[:_NEAREST_TERMS])))
+
+
+def _token_ends(
+    passage: Passage, stretches: Sequence[Stretch] | Sequence[Term]
+) -> dict[int | None, tuple[int, int]]:
+    found = (passage.tokens_at(each.start, each.end) for each in stretches)
+    return {None: (0, 0)} | {i: (tokens.start, tokens.stop) for i, tokens in enumerate(found)}

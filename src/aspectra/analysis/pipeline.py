@@ -1,57 +1,87 @@
-"""Texts in, analyses out, in order, with a worker for each core."""
+"""Texts in, analyses out, in order, in three stages: segment, read and decode."""
 
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from aspectra.analysis.decoding.expressions import find_expressions
-from aspectra.analysis.decoding.opinions import Merger
+from aspectra.analysis.decoding.claims import Decoded
+from aspectra.analysis.decoding.opinions import claims_of, make_decoder, opinion_of
+from aspectra.analysis.explain.remembering import remembering
 from aspectra.analysis.explain.search import explain_claims
-from aspectra.analysis.heads import Reading, Scan, read_passage, scan
+from aspectra.analysis.expression_pointer import point_at_expressions
+from aspectra.analysis.heads import read
 from aspectra.analysis.named_aspects import Aspect, locate_aspects
-from aspectra.analysis.scheduling import Outcome, Task, start
+from aspectra.analysis.readings import Offsets, Question
+from aspectra.analysis.scheduling import Answer, Task, start
 from aspectra.errors import InputError, ModelError
-from aspectra.model.model import Model, Scheme, remembering
+from aspectra.model.model import Model, Scheme
 from aspectra.opinions import Analysis
 from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
-from aspectra.text.pros_cons import is_heading
+from aspectra.text.pros_cons import Heading, is_heading
+from aspectra.text.segmenter import Draft, Segmenter
 
 MAX_CHARACTERS = 1_000_000
 # Among this many passages, most share their length with several others.
 _PASSAGES_PER_WORKER = 192
+# An endless sentence is read in windows of about this many characters.
+_WINDOW_CHARACTERS = 300
 # A source that is slower than the model is not waited on for a full group.
 _GROUP_SECONDS = 1.0
 # A row of dashes or a list's "1." says nothing that a model can read; "10/10" does.
 _READABLE = re.compile(r"[^\W\d_]|\d/\d")
 
-_Spans = Sequence[tuple[int, int]]
-
 
 class Request(NamedTuple):
-    """A text, and the aspects to classify in it; None means find them."""
+    """A text, and the aspects to classify in it; None means find them.
+
+    `heading` is read in front of the text, which answers a question of that kind.
+    """
 
     text: str
     aspects: Sequence[Aspect] | None = None
+    heading: Heading | None = None
+
+
+@dataclass
+class Findings:
+    """All that was read in one text, and what was made of it. `named` are the aspects asked for."""
+
+    text: str = ""
+    scheme: Scheme | None = None
+    named: list[Offsets] | None = None
+    warnings: list[str] = field(default_factory=list)
+    passages: list[Decoded] = field(default_factory=list)
+
+    def analysis(self) -> Analysis:
+        claims = claims_of(self.passages, self.named)
+        opinions = tuple(opinion_of(self.text, self.scheme, *each) for each in claims)
+        return Analysis(self.text, opinions, tuple(self.warnings))
 
 
 @dataclass
 class _Work:
-    """One request on its way. It has a task for each passage, and then a wait for each."""
+    """One request on its way: a draft, then a task for each passage, then a wait for each."""
 
     pipeline: "Pipeline"
-    text: str = ""
-    named: list[tuple[int, int]] | None = None
-    warnings: list[str] = field(default_factory=list)
+    findings: Findings = field(default_factory=Findings)
+    draft: Draft | None = None
     tasks: list[Task] = field(default_factory=list)
-    waits: list[Callable[[], Outcome]] = field(default_factory=list)
+    waits: list[Callable[[], Answer]] = field(default_factory=list)
     error: Exception | None = None
+
+    @property
+    def size(self) -> int:
+        """About how many passages it has, and at least one."""
+        sentences = len(self.draft.sentences) if self.draft else 0
+        return max(1, sentences, len(self.findings.text) // _WINDOW_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -98,7 +128,14 @@ class Pipeline:
         """The analysis of each request, or the error that it alone ran into."""
         return run_mixed(((self, request) for request in requests), self.threads)
 
-    def _plan(self, request: Request) -> _Work:
+    def findings(self, requests: Iterable[Request]) -> Iterator[Findings]:
+        """As `analyses`, with the probabilities and vectors behind them."""
+        for result in _find(((self, r) for r in requests), self.threads, _PASSAGES_PER_WORKER):
+            if isinstance(result, Exception):
+                raise result
+            yield result
+
+    def _draft(self, request: Request) -> _Work:
         text = request.text
         if not isinstance(text, str):
             raise InputError(
@@ -109,46 +146,49 @@ class Pipeline:
                 f"The text has {len(text):,} characters; the limit for one review is "
                 f"{MAX_CHARACTERS:,}. Split it into several."
             )
-        task = partial(self._task, text)
-        if request.aspects is None:
-            passages = self.model.segmenter.passages(text)
-            worded = [p for p in passages if _says_something(text, p)]
-            return _Work(self, text, tasks=[task(passage, None) for passage in worded])
+        findings = Findings(text, self.scheme)
+        if request.aspects is not None:
+            findings.named, findings.warnings = locate_aspects(text, request.aspects)
+            if not findings.named:
+                return _Work(self, findings)
+        split = self.model.segmenter.split
+        return _Work(
+            self, findings, split(text, unbroken=findings.named or (), heading=request.heading)
+        )
 
-        spans, warnings = locate_aspects(text, request.aspects)
-        passages = self.model.segmenter.passages(text, unbroken=spans) if spans else []
-        homes: dict[int, list[tuple[int, int]]] = {}
-        named = []
-        for span in spans:
-            home = home_of(span, passages)
-            if home is None:
-                warnings.append(f"The span {span} holds only white space or markup.")
-            else:
-                homes.setdefault(home, []).append(span)
-                named.append(span)
-        return _Work(self, text, named, warnings, [task(passages[i], homes[i]) for i in homes])
-
-    def _task(self, text: str, passage: Passage, named: _Spans | None) -> Task:
+    def _tasks(self, findings: Findings, passages: Sequence[Passage]) -> list[Task]:
+        text = findings.text
+        if findings.named is None:
+            questions = [Question(each) for each in passages if _says_something(text, each)]
+        else:
+            spans, findings.named = findings.named, []
+            homes: dict[int, list[Offsets]] = defaultdict(list)
+            for span in spans:
+                if (home := home_of(span, passages)) is None:
+                    findings.warnings.append(f"The span {span} holds only white space or markup.")
+                else:
+                    homes[home].append(span)
+                    findings.named.append(span)
+            questions = [Question(passages[home], homes[home]) for home in sorted(homes)]
         together = self.model.batches and not self.explain
-        read = partial(self._read, text, passage, named)
-        return Task(self.model if together else None, self.scheme, passage.ids, read)
+        kind = (self.model, self.scheme, self.explain)
+        return [
+            Task(kind if together else (kind, question.passage.ids), self._answer, text, question)
+            for question in questions
+        ]
 
-    def _read(
-        self, text: str, passage: Passage, named: _Spans | None, scanned: Scan | None
-    ) -> Reading:
-        model = remembering(self.model) if self.explain else self.model
-        if scanned is None and model.has("expression"):
-            [scanned] = scan(model, self.scheme, [passage.ids])
-        reading = read_passage(model, self.scheme, passage, named, scanned)
-        merger = Merger(self.scheme, model.manifest.decoding)
-        claims = list(merger.claims(reading) if named is None else merger.named(reading))
-        if scanned and model.has("expression"):
-            spans = find_expressions(model, self.scheme, text, passage, scanned.states, claims)
-            reading = replace(reading, expressions=spans)
-        if self.explain:
-            found = explain_claims(model, self.scheme, text, passage, claims)
-            reading = replace(reading, explanations=found)
-        return reading
+    def _answer(self, tasks: Sequence[Task]) -> list[Decoded]:
+        model, scheme = remembering(self.model) if self.explain else self.model, self.scheme
+        readings = read(model, scheme, [task.question for task in tasks])
+        decode, answers = make_decoder(model, scheme), []
+        for task, reading in zip(tasks, readings, strict=True):
+            claims = decode(reading)
+            if model.has("expression"):
+                point_at_expressions(model, scheme, reading, claims)
+            if self.explain:
+                explain_claims(model, scheme, task.text, reading, claims)
+            answers.append(Decoded(replace(reading, states=None), claims))
+        return answers
 
 
 def run_mixed(
@@ -158,10 +198,19 @@ def run_mixed(
 
     Requests are taken in groups of up to `ahead` passages for each worker.
     """
+    with closing(_find(requests, threads, ahead)) as results:
+        for result in results:
+            yield result if isinstance(result, Exception) else result.analysis()
+
+
+def _find(
+    requests: Iterable[tuple[Pipeline, Request]], threads: int, ahead: int
+) -> Generator[Findings | Exception, None, None]:
     pool = ThreadPoolExecutor(threads, "aspectra") if threads > 1 else None
     waiting: list[_Work] = []
     try:
         for group in _groups(requests, threads * ahead):
+            _segment(group)
             waits = iter(start([task for work in group for task in work.tasks], pool))
             for work in group:
                 work.waits = list(islice(waits, len(work.tasks)))
@@ -187,10 +236,10 @@ def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator
     try:
         for pipeline, request in requests:
             try:
-                group.append(pipeline._plan(request))
+                group.append(pipeline._draft(request))
             except Exception as error:
                 group.append(_Work(pipeline, error=error))
-            room -= len(group[-1].tasks) or 1
+            room -= group[-1].size
             if room <= 0 or time.monotonic() > due:
                 yield group
                 room = size = min(4 * size, most)
@@ -201,36 +250,33 @@ def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator
     yield group
 
 
-def _finish(work: _Work) -> Analysis | Exception:
-    if work.error:
-        return work.error
-    readings = []
+def _segment(group: Sequence[_Work]) -> None:
+    """Give each work its tasks. All the sentences for one model are tokenised in one call."""
+    drafted: dict[Segmenter, list[tuple[_Work, Draft]]] = defaultdict(list)
+    for work in group:
+        if work.draft:
+            drafted[work.pipeline.model.segmenter].append((work, work.draft))
+    for segmenter, pairs in drafted.items():
+        segmented = segmenter.segment([draft for _, draft in pairs])
+        for (work, _), excerpts in zip(pairs, segmented, strict=True):
+            work.tasks = work.pipeline._tasks(work.findings, [*chain.from_iterable(excerpts)])
+
+
+def _finish(work: _Work) -> Findings | Exception:
     for wait in work.waits:
-        if isinstance(outcome := wait(), Exception):
-            return outcome
-        readings.append(outcome)
-    try:
-        return _merge(work, readings)
-    except Exception as error:
-        return error
-
-
-def _merge(work: _Work, readings: Sequence[Reading]) -> Analysis:
-    merger = Merger(work.pipeline.scheme, work.pipeline.model.manifest.decoding)
-    if work.named is None:
-        return Analysis(work.text, tuple(merger.found(work.text, readings)))
-    by_span = {
-        claim.key[0]: merger.opinion(work.text, claim, reading)
-        for reading in readings
-        for claim in merger.named(reading)
-    }
-    opinions = tuple(by_span[span] for span in work.named)
-    return Analysis(work.text, opinions, tuple(work.warnings))
+        if isinstance(answer := wait(), Exception):
+            return answer
+        work.findings.passages.append(answer)
+    return work.error or work.findings
 
 
 def _says_something(text: str, passage: Passage) -> bool:
-    worded = _READABLE.search(text, passage.owned.start, passage.owned.stop)
-    return worded is not None and not is_heading(clean(passage.sentence.text).text)
+    owned = passage.owned
+    # An emoji that was spelt out has letters only among the words.
+    worded = _READABLE.search(text, owned.start, owned.stop) or any(
+        word.text.isalpha() for word in passage.words if word.start in owned
+    )
+    return bool(worded) and not is_heading(clean(passage.sentence.text).text)
 
 
 def home_of(span: tuple[int, int], passages: Sequence[Passage]) -> int | None:

@@ -1,72 +1,63 @@
-"""Scan passages of one length together, which spares reading the weights for each.
+"""Put passes of one length into batches, which spares reading the weights for each.
 
 Nothing is padded, and the int8 scales are fixed, so a passage's states are the same in any batch.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor
 from functools import cache, partial
 from typing import NamedTuple
 
-from aspectra.analysis.heads import Reading, Scan, scan
-from aspectra.model.model import Model, Scheme
+from aspectra.analysis.decoding.claims import Decoded
+from aspectra.analysis.readings import Question
 
 # Beyond this, a layer's states no longer fit in a core's cache.
 _BATCH_TOKENS = 192
 
-Outcome = Reading | Exception
+Answer = Decoded | Exception
 
 
 class Task(NamedTuple):
-    """`read` takes the scan of `ids`, or None to make it itself. With no `model`, it must."""
+    """One passage. Any task's `answer` serves a batch of those with the same `kind`."""
 
-    model: Model | None
-    scheme: Scheme | None
-    ids: tuple[int, ...]
-    read: Callable[[Scan | None], Reading]
+    kind: Hashable
+    answer: Callable[[Sequence["Task"]], Sequence[Decoded]]
+    text: str
+    question: Question
 
 
-def start(tasks: Sequence[Task], pool: Executor | None) -> list[Callable[[], Outcome]]:
-    """For each task, a call that waits for its outcome. With no `pool`, the call does the work."""
-    waits: dict[int, Callable[[], Outcome]] = {}
-    for batch in _batches(tasks):
+def start(tasks: Sequence[Task], pool: Executor | None) -> list[Callable[[], Answer]]:
+    """For each task, a call that waits for its answer. With no `pool`, the call does the work."""
+    waits: dict[int, Callable[[], Answer]] = {}
+    for batch in batches([(task.kind, task.question.passage.ids) for task in tasks]):
         work = partial(_run, [tasks[place] for place in batch])
-        outcomes = pool.submit(work).result if pool else cache(work)
-        waits |= {place: partial(_pick, outcomes, i) for i, place in enumerate(batch)}
+        answers = pool.submit(work).result if pool else cache(work)
+        waits |= {place: partial(_pick, answers, i) for i, place in enumerate(batch)}
     return [waits[place] for place in range(len(tasks))]
 
 
-def _batches(tasks: Sequence[Task]) -> list[list[int]]:
-    """The tasks' places, with the earliest first, and with a repeated passage beside its copies."""
+def batches(passes: Sequence[tuple[Hashable, tuple[int, ...]]]) -> list[list[int]]:
+    """The places of (kind, tokens) pairs, with the earliest first, and equal ones side by side."""
     alike: dict[object, dict[tuple[int, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
-    for place, task in enumerate(tasks):
-        kind = (task.model, task.scheme, len(task.ids)) if task.model else place
-        alike[kind][task.ids].append(place)
-    batches = []
+    for place, (kind, ids) in enumerate(passes):
+        alike[kind, len(ids)][ids].append(place)
+    found = []
     for copies in alike.values():
         distinct = list(copies.values())
         count = min(len(distinct), math.ceil(sum(map(len, copies)) / _BATCH_TOKENS))
-        batches += [[place for each in distinct[i::count] for place in each] for i in range(count)]
-    return sorted(batches)
+        found += [[place for each in distinct[i::count] for place in each] for i in range(count)]
+    return sorted(found)
 
 
-def _run(batch: Sequence[Task]) -> list[Outcome]:
-    model, scheme = batch[0].model, batch[0].scheme
-    rows = list(dict.fromkeys(task.ids for task in batch))
+def _run(batch: Sequence[Task]) -> Sequence[Answer]:
     try:
-        scans = dict(zip(rows, scan(model, scheme, rows), strict=True)) if model else {}
-    except Exception:
-        scans = {}  # each then tries alone, and only the one at fault fails
-    outcomes: list[Outcome] = []
-    for task in batch:
-        try:
-            outcomes.append(task.read(scans.get(task.ids)))
-        except Exception as error:
-            outcomes.append(error)
-    return outcomes
+        return batch[0].answer(batch)
+    except Exception as error:
+        # Each then tries alone, and only the one at fault fails.
+        return [error] if len(batch) == 1 else [_run([task])[0] for task in batch]
 
 
-def _pick(outcomes: Callable[[], list[Outcome]], place: int) -> Outcome:
-    return outcomes()[place]
+def _pick(answers: Callable[[], Sequence[Answer]], place: int) -> Answer:
+    return answers()[place]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspectra.analysis.explain.deletion import Subject
+from aspectra.analysis.explain.deletion import Experiment
 from aspectra.analysis.heads import mark_spans
 from aspectra.arrays import Floats
 from aspectra.text.passages import Word
@@ -19,32 +19,32 @@ class ConceptReading(NamedTuple):
     predicted: tuple[bool, bool]  # S_t and S_g
 
 
-def concept_inputs(subject: Subject) -> dict[str, Floats]:
-    words = subject.passage.words
+def concept_inputs(experiment: Experiment) -> dict[str, Floats]:
+    words = experiment.passage.words
     return {
-        "states": subject.states,
-        "spans": subject.focus,
-        "words": mark_spans([range(words[0].first, words[-1].stop)], subject.states),
-        "entities": subject.entity,
+        "states": experiment.states,
+        "spans": experiment.focus,
+        "words": mark_spans([range(words[0].first, words[-1].stop)], experiment.states),
+        "entities": experiment.entity,
     }
 
 
-def read_concepts(subject: Subject) -> ConceptReading:
-    outputs = subject.model.runner.run("concepts", **concept_inputs(subject))
+def read_concepts(experiment: Experiment) -> ConceptReading:
+    outputs = experiment.model.runner.run("concepts", **concept_inputs(experiment))
     scores, logits, (by_text, by_graph) = (output[0] for output in outputs)
-    predicted = (bool(by_text > 0), bool(by_graph > 0) and subject.row is not None)
-    return ConceptReading(best_words(subject, scores), int(np.argmax(logits)), predicted)
+    predicted = (bool(by_text > 0), bool(by_graph > 0) and experiment.row is not None)
+    return ConceptReading(best_words(experiment, scores), int(np.argmax(logits)), predicted)
 
 
-def best_words(subject: Subject, scores: Floats) -> list[Word]:
+def best_words(experiment: Experiment, scores: Floats) -> list[Word]:
     """A word scores as its best token does."""
-    return sorted(subject.words, key=lambda word: -scores[word.first : word.stop].max())
+    return sorted(experiment.words, key=lambda word: -scores[word.first : word.stop].max())
 
 
-def significance(subject: Subject, words: list[Word]) -> tuple[bool, bool]:
+def significance(experiment: Experiment, words: list[Word]) -> tuple[bool, bool]:
     """s_t and s_g: does removing the best `words`, or the explanation subgraph, flip the term?"""
-    table, row = subject.model.entities, subject.row
-    by_text = not subject.without(words[: subject.most(REMOVED_WORDS)]).holds
+    table, row = experiment.model.entities, experiment.row
+    by_text = not experiment.without(words[: experiment.most(REMOVED_WORDS)]).holds
     if table is None or row is None:
         return by_text, False
-    return by_text, not subject.without(entity=table.explained(row)[1]).holds
+    return by_text, not experiment.without(entity=table.explained(row)[1]).holds

@@ -9,16 +9,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from aspectra.analysis.decoding.opinions import Merger
-from aspectra.analysis.explain.deletion import Subject
+from aspectra.analysis.decoding.opinions import make_decoder
+from aspectra.analysis.explain.deletion import Experiment, experiment_on
+from aspectra.analysis.explain.remembering import remembering
 from aspectra.analysis.explain.search import WORDS, drop, explain_claims
-from aspectra.analysis.heads import read_passage
+from aspectra.analysis.heads import read
 from aspectra.analysis.parallel import in_parallel
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.analysis.readings import Question
 from aspectra.evaluation.concepts import read_concepts, significance
 from aspectra.evaluation.protocols import given_terms
 from aspectra.evaluation.scores import Item, LabelScore, score_sets
-from aspectra.model.model import Model, remembering
+from aspectra.model.model import Model
 from aspectra.monitor import Monitor
 from aspectra.opinions import POLARITIES, Example, Mode, Polarity, Span
 from aspectra.text.passages import Word
@@ -94,29 +96,32 @@ def measure_faithfulness(
 def _trials(model: Model, example: Example) -> Iterator[_Trial]:
     text, golds = example.text, given_terms(example)
     spans = list(dict(golds))
-    merger, chance = Merger(None, model.manifest.decoding), random.Random(text)
+    decode, chance = make_decoder(model, None), random.Random(text)
     for passage in model.segmenter.passages(text, unbroken=spans):
         named = [s for s in spans if s[0] in passage.owned and passage.words_in(*s)]
-        claims = list(merger.named(read_passage(model, None, passage, named)))
-        explanations = explain_claims(model, None, text, passage, claims)
+        if not named:
+            continue
+        [reading] = read(model, None, [Question(passage, named)])
+        explain_claims(model, None, text, reading, claims := decode(reading))
         by_span = dict(zip(named, claims, strict=True))
         for span, gold in (pair for pair in golds if pair[0] in by_span):
             claim = by_span[span]
-            subject, shown = Subject(model, None, passage, claim), explanations[claim.key]
-            concepts, count = read_concepts(subject), subject.most(WORDS)
+            experiment, shown = experiment_on(model, None, passage, claim), claim.explanation
+            assert shown is not None
+            concepts, count = read_concepts(experiment), experiment.most(WORDS)
             best: dict[str, list[Sequence[Word | Span]]] = {
                 "shown": [shown.words],
                 "concepts": [concepts.words[:count]],
-                "leave_one_out": [leave_one_out(subject)[:count]],
-                "random": [chance.sample(subject.words, count) for _ in range(_RANDOM_DRAWS)],
+                "leave_one_out": [leave_one_out(experiment)[:count]],
+                "random": [chance.sample(experiment.words, count) for _ in range(_RANDOM_DRAWS)],
             }
-            by_text, by_graph = significance(subject, concepts.words)
+            by_text, by_graph = significance(experiment, concepts.words)
             yield _Trial(
                 gold=gold,
                 polarity=POLARITIES[claim.best],
                 right={"model": POLARITIES[claim.best] == gold}
                 | {"concepts_alone": POLARITIES[concepts.polarity] == gold}
-                | _right_with_subgraph(subject, gold),
+                | _right_with_subgraph(experiment, gold),
                 after={m: [_after(model, text, span, w) for w in sets] for m, sets in best.items()},
                 modes={
                     "measured": Mode.of(text=by_text, graph=by_graph),
@@ -126,19 +131,19 @@ def _trials(model: Model, example: Example) -> Iterator[_Trial]:
             )
 
 
-def leave_one_out(subject: Subject) -> list[Word]:
+def leave_one_out(experiment: Experiment) -> list[Word]:
     """The baseline: every word, ranked by what deleting it alone does."""
-    before = subject.without()
-    return sorted(subject.words, key=lambda word: -drop(before, subject.without([word])))
+    before = experiment.without()
+    return sorted(experiment.words, key=lambda word: -drop(before, experiment.without([word])))
 
 
-def _right_with_subgraph(subject: Subject, gold: Polarity) -> dict[str, bool]:
-    table = subject.model.entities
+def _right_with_subgraph(experiment: Experiment, gold: Polarity) -> dict[str, bool]:
+    table = experiment.model.entities
     if table is None:
         return {}
-    vectors = [subject.entity] * 2 if subject.row is None else table.explained(subject.row)
+    vectors = [experiment.entity] * 2 if experiment.row is None else table.explained(experiment.row)
     return {
-        way: POLARITIES[subject.without(entity=z).polarity] == gold
+        way: POLARITIES[experiment.without(entity=z).polarity] == gold
         for way, z in zip(("subgraph_alone", "subgraph_removed"), vectors, strict=True)
     }
 

@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
+from aspectra.arrays import Floats, Int8Rows
 from aspectra.errors import AspectraError, ModelError
 from aspectra.graph.linking.web import open_service
 from aspectra.model.entity_table import pack_entities, unpack_entities
@@ -21,12 +23,14 @@ from aspectra.model.onnx import OnnxRunner
 from aspectra.system.atomic import replacing_folder
 from aspectra.system.checksums import sha256
 from aspectra.system.paths import StrPath
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 TOKENIZER = "tokenizer.json"
 _SCHEMES = "schemes.npz"
+_SCHEME_ARRAYS = ("queries", "adjacency", "places")
 _ENTITIES = "entities.npz"
+_TOPICS = "topics.npz"
 _CARD = "README.md"
 
 
@@ -89,11 +93,17 @@ def load_model(
         # Checking the encoder takes as long as opening all the rest, and needs no interpreter.
         with ThreadPoolExecutor(1) as pool:
             graphs = pool.submit(lambda: {g: checked(f"{g}.onnx") for g in manifest.graphs})
-            segmenter = Segmenter(checked(TOKENIZER).decode(), max_tokens=manifest.max_tokens)
+            segmenter = Segmenter(
+                checked(TOKENIZER).decode(),
+                max_tokens=manifest.max_tokens,
+                context=manifest.opinions is not None,
+            )
             schemes = _unpack_schemes(manifest, checked(_SCHEMES))
+            topics = _unpack_topics(checked(_TOPICS)) if manifest.topics else None
             info = manifest.entities
             entities = unpack_entities(checked(_ENTITIES), info.gate) if info else None
         runner = OnnxRunner(graphs.result(), device)
+        batches = runner.takes_batches
     except AspectraError:
         raise
     except Exception as error:  # ONNX Runtime and tokenizers raise plain exceptions
@@ -106,32 +116,36 @@ def load_model(
                 "Train one with --graph."
             )
         entities = replace(entities, service=service)
-    return Model(name, manifest, segmenter, runner, schemes, entities, runner.takes_batches)
+    return Model(name, manifest, segmenter, runner, schemes, entities, batches, topics)
 
 
 def save_model(
     folder: Path, model: Model, *, graphs: Mapping[str, bytes], tokenizer_json: str, card: str
 ) -> None:
     """Write a model. An older one in the folder is replaced only once all is on the disk."""
-    arrays = io.BytesIO()
-    np.savez_compressed(
-        arrays,
-        allow_pickle=False,
-        **{f"{name}.queries": scheme.queries for name, scheme in model.schemes.items()},
-        **{f"{name}.adjacency": scheme.adjacency for name, scheme in model.schemes.items()},
-    )
+    arrays = {
+        f"{name}.{part}": array
+        for name, scheme in model.schemes.items()
+        for part in _SCHEME_ARRAYS
+        if (array := getattr(scheme, part)) is not None
+    }
     files = {f"{name}.onnx": content for name, content in graphs.items()}
-    files |= {TOKENIZER: tokenizer_json.encode(), _SCHEMES: arrays.getvalue()}
+    files |= {TOKENIZER: tokenizer_json.encode(), _SCHEMES: _packed(arrays)}
+    if model.topics is not None:
+        rows = Int8Rows.of(model.topics[:, :-1])
+        files[_TOPICS] = _packed(rows._asdict() | {"bias": model.topics[:, -1]})
     if model.entities:
         files[_ENTITIES] = pack_entities(model.entities)
     checksums = {name: sha256(content) for name, content in files.items()}
-    manifest = model.manifest.model_copy(update={"checksums": checksums})
-    files |= {_CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
+    version = 2 if model.finds_expressions else 1
+    manifest = model.manifest.model_copy(update={"checksums": checksums, "format": version})
+    described = manifest.model_dump_json(indent=1, exclude_none=True)
+    files |= {_CARD: card.encode(), MANIFEST: described.encode() + b"\n"}
 
     with replacing_folder(folder, list(files)) as staging:
         for name, content in files.items():
             (staging / name).write_bytes(content)
-    for unused in {_ENTITIES, *(f"{name}.onnx" for name in SIGNATURES)} - files.keys():
+    for unused in {_ENTITIES, _TOPICS, *(f"{name}.onnx" for name in SIGNATURES)} - files.keys():
         (folder / unused).unlink(missing_ok=True)
 
 
@@ -147,6 +161,8 @@ def _parse_manifest(content: bytes, folder: Path) -> Manifest:
         )
     manifest = Manifest.model_validate(data)
     needed = {"encoder", "categories"} if manifest.schemes else {"encoder"}
+    if manifest.opinions:
+        needed = {"encoder", "tagger", "polarity", "expression_tagger", "opinion", "phrase"}
     if manifest.entities and manifest.entities.gate:
         needed.add("probe")
     if not needed <= set(manifest.graphs) <= SIGNATURES.keys():
@@ -157,12 +173,23 @@ def _parse_manifest(content: bytes, folder: Path) -> Manifest:
 def _unpack_schemes(manifest: Manifest, content: bytes) -> dict[str, Scheme]:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         schemes = {
-            info.name: Scheme(
-                info, arrays[f"{info.name}.queries"], arrays[f"{info.name}.adjacency"]
-            )
+            info.name: Scheme(info, *(arrays.get(f"{info.name}.{p}") for p in _SCHEME_ARRAYS))
             for info in manifest.schemes
         }
     for name, scheme in schemes.items():
-        if len(scheme.queries) != len(scheme.info.categories):
+        rows = scheme.places if manifest.opinions else scheme.queries
+        if rows is None or len(rows) != len(scheme.info.categories):
             raise ValueError(f"the scheme {name} lists other categories than it was trained on")
     return schemes
+
+
+def _unpack_topics(content: bytes) -> Floats:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        rows = Int8Rows(arrays["values"], arrays["scale"]).rows()
+        return np.column_stack([rows, arrays["bias"]])
+
+
+def _packed(arrays: Mapping[str, Any]) -> bytes:
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **arrays)
+    return content.getvalue()

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from aspectra.opinions import Example
 
-FORMAT = 1
+# The newest that can be read. A model is written in the lowest that can hold it.
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 PolarityRule = Literal["term", "blend", "category"]
@@ -40,6 +41,32 @@ class Operating(Settings):
     calibration: tuple[float, float] | None = None
 
 
+class Filing(Settings):
+    """How a model that finds expressions files an opinion under one scheme.
+
+    The first four are added to the opinion's own logits: `none` to that of no category, and the
+    others times the likeness of the aspect's words, that of the expression's, and Hier-GCN's log
+    probability. Hier-GCN also rules out a category below `floor`, adds one that no expression
+    carries above `implied`, and has the share `polarity` in the polarity.
+
+    `with_aspect` and `without_aspect` weigh an opinion's evidence into its confidence.
+    """
+
+    none: float = 0.0
+    aspect: float = 0.0
+    expression: float = 0.0
+    sentence: float = 0.0
+    floor: float = 0.0
+    implied: float = 1.0
+    polarity: float = 0.0
+    with_aspect: tuple[float, ...] | None = None
+    without_aspect: tuple[float, ...] | None = None
+
+    @property
+    def reads_sentences(self) -> bool:
+        return bool(self.sentence or self.floor or self.polarity) or self.implied < 1
+
+
 class SchemeInfo(Operating):
     """A scheme without its arrays. `cues` are words that give its domain away.
 
@@ -50,6 +77,7 @@ class SchemeInfo(Operating):
     categories: tuple[Category, ...] = Field(min_length=1)
     cues: tuple[str, ...] = ()
     covers: tuple[tuple[str, str], ...] = ()
+    filing: Filing | None = None
 
     @property
     def names(self) -> list[str]:
@@ -82,6 +110,28 @@ class Decoding(Settings):
     own: Operating = Operating()  # for categories that are known only by their descriptions
 
 
+class OpinionRules(Settings):
+    """The further decisions of a model that finds expressions, chosen on validation data.
+
+    A term that no expression is linked to is neutral, unless it is judged with the probability
+    `judged_threshold`. The term's own head has `term_share` in the polarity of an opinion that was
+    found, and `named_share` in that of a named aspect. `topic_words` weighs the aspect's words in
+    the choice of a topic, and the opinion's own words take the topic's place if it is less likely
+    than `topic_doubt` and less like them than `topic_likeness`.
+    """
+
+    expression_threshold: float = Field(default=0.5, gt=0, lt=1)
+    link_threshold: float = Field(default=0.5, gt=0, lt=1)
+    judged_threshold: float = Field(default=0.8, gt=0, le=1)
+    request_threshold: float = Field(default=0.5, gt=0, le=1)
+    term_share: float = Field(default=0.3, ge=0, le=1)
+    named_share: float = Field(default=0.6, ge=0, le=1)
+    topic_words: float = 0.0
+    topic_doubt: float = 0.25
+    topic_likeness: float = 0.3
+    own: Filing = Filing()  # for categories that are known only by their descriptions
+
+
 class Language(Settings):
     """The language of the training text, known by its commonest words."""
 
@@ -104,7 +154,7 @@ class EntityInfo(Settings):
 
 
 class Manifest(Settings):
-    format: int = FORMAT
+    format: int = 1
     graphs: tuple[str, ...]
     max_tokens: int = Field(ge=8)
     pairs: bool = False
@@ -114,6 +164,20 @@ class Manifest(Settings):
     language: Language = Language()
     architecture: dict[str, JsonValue] = {}
     checksums: dict[str, str] = {}
+    # Format 2.
+    opinions: OpinionRules | None = None
+    topics: tuple[str, ...] | None = None
+
+    def with_rules(self, **changes: object) -> "Manifest":
+        """A copy with other values for some keys of `decoding` and `opinions`."""
+        update = {
+            key: part.model_copy(
+                update={k: v for k, v in changes.items() if k in type(part).model_fields}
+            )
+            for key, part in (("decoding", self.decoding), ("opinions", self.opinions))
+            if part
+        }
+        return self.model_copy(update=update)
 
 
 def describe_problems(error: ValidationError) -> str:

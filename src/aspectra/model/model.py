@@ -1,7 +1,7 @@
 """A model, whichever engine runs its graphs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from aspectra.arrays import Floats
 from aspectra.model.entity_table import EntityTable
 from aspectra.model.manifest import Manifest, SchemeInfo
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 
 # Each graph's inputs and outputs, with their variable axes. A model has the encoder and any of
 # the others. The shapes are in docs/model-folder.md.
 _STATES = {"states": {1: "tokens"}}
 _SPANS = {"spans": {0: "spans", 1: "tokens"}}
 _QUERIES = {"queries": {0: "categories"}}
+_ADJACENCY = {"adjacency": {1: "categories", 2: "categories"}}
 Axes = dict[str, dict[int, str]]
 SIGNATURES: dict[str, tuple[Axes, Axes]] = {
     "encoder": ({"ids": {1: "tokens"}}, _STATES),
@@ -25,7 +26,7 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
     "probe": (_STATES | _SPANS, {"probed": {0: "spans"}}),
     "match": (_STATES | _SPANS | _QUERIES, {"match": {0: "spans", 1: "categories"}}),
     "categories": (
-        _STATES | _QUERIES | {"adjacency": {1: "categories", 2: "categories"}},
+        _STATES | _QUERIES | _ADJACENCY,
         {"presence": {1: "categories"}, "polarity": {1: "categories"}},
     ),
     "judge": ({"ids": {1: "tokens"}}, {"polarity": {}}),
@@ -34,14 +35,24 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         _STATES | _SPANS | {"keys": {0: "spans"}, "polarities": {0: "spans"}},
         {"ends": _SPANS["spans"]},
     ),
+    "expression_tagger": (_STATES, {"tags": {1: "tokens"}}),
+    "opinion": (
+        _STATES | {"candidates": {0: "candidates"}},
+        {name: {0: "candidates"} for name in ("logits", "vectors")},
+    ),
+    "sentence": (
+        _STATES | {"sentences": {0: "sentences"}} | _QUERIES | _ADJACENCY,
+        {name: {0: "sentences", 1: "categories"} for name in ("presence", "polarity")},
+    ),
+    "phrase": (_STATES, {"vector": {}}),
     "ranker": (_STATES | _SPANS | {"kinds": {0: "spans"}}, {"effects": _SPANS["spans"]}),
     "concepts": (
         _STATES | _SPANS | {"words": _SPANS["spans"], "entities": {0: "spans"}},
         {"scores": _SPANS["spans"], "polarity": {0: "spans"}, "significance": {0: "spans"}},
     ),
 }
-# The first axis of these graphs' first input, and of their outputs, may be variable too.
-BATCHED = ("encoder", "tagger", "categories")
+# The first axis of these graphs' first input may be variable too, for a batch of passes.
+BATCHED = ("encoder", "tagger", "categories", "expression_tagger", "opinion", "sentence")
 
 
 class Runner(Protocol):
@@ -52,18 +63,24 @@ class Runner(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
-    """A set of m categories, with their queries (m, q) and co-occurrence graphs (4, m, m)."""
+    """A set of m categories.
+
+    Hier-GCN knows them by their queries (m, q) and co-occurrence graphs (4, m, m). An opinion's own
+    vector knows them by their `places` (m, D + 1): a direction in the shared space, and a bias.
+    """
 
     info: SchemeInfo
-    queries: Floats
-    adjacency: Floats
+    queries: Floats | None
+    adjacency: Floats | None
+    places: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Everything that analysis needs. `name` identifies the weights, as in "bundled@3f2a9c".
 
-    With `batches`, its `BATCHED` graphs take several passages at once.
+    With `batches`, its `BATCHED` graphs take several passages at once. `topics` (V, D + 1) are
+    the places of the manifest's topics.
     """
 
     name: str
@@ -73,6 +90,7 @@ class Model:
     schemes: Mapping[str, Scheme]
     entities: EntityTable | None = None
     batches: bool = False
+    topics: Floats | None = None
 
     @property
     def checksum(self) -> str:
@@ -82,25 +100,19 @@ class Model:
     def has(self, graph: str) -> bool:
         return graph in self.manifest.graphs
 
+    @property
+    def finds_expressions(self) -> bool:
+        """Whether the opinion is its unit, as in format 2, and not the term or the sentence."""
+        return self.manifest.opinions is not None
+
+    @property
+    def takes_descriptions(self) -> bool:
+        return self.has("describer") or self.has("phrase")
+
     def encode(self, ids: tuple[int, ...]) -> Floats:
         return self.runner.run("encoder", ids=np.array([ids], dtype=np.int64))[0]
 
-
-class _Remembering:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._seen: dict[tuple[object, ...], tuple[object, list[Floats]]] = {}
-
-    def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
-        # States and schemes are large, and come back as the same arrays. Holding on to them
-        # keeps their ids from being reused.
-        large = ("states", "queries", "adjacency")
-        key = (graph, *(id(a) if name in large else a.tobytes() for name, a in inputs.items()))
-        if key not in self._seen:
-            self._seen[key] = (inputs, self._runner.run(graph, **inputs))
-        return self._seen[key][1]
-
-
-def remembering(model: Model) -> Model:
-    """A model that runs each graph on the same inputs only once, and keeps every result."""
-    return replace(model, runner=_Remembering(model.runner), batches=False)
+    def place(self, ids: tuple[int, ...]) -> Floats:
+        """Where a short phrase lies in the space of opinions and topics: (D,), of length one."""
+        vector: Floats = self.runner.run("phrase", states=self.encode(ids))[0][0]
+        return vector

@@ -2,14 +2,14 @@
 
 import os
 import re
+import threading
 from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import NDArray
 
 from aspectra.arrays import Floats
-from aspectra.errors import DeviceError, require_extra
-from aspectra.model.model import BATCHED
+from aspectra.errors import DeviceError, ModelError, require_extra
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # The heads are so small that a copy to a GPU and back would cost more than they do.
@@ -34,27 +34,46 @@ class OnnxRunner:
         options.log_severity_level = 4  # failures are raised, and need not be printed too
         # A plan would be kept for every sentence length.
         options.enable_mem_pattern = False
-        self._sessions = {
-            name: _on_gpu(content, options, device)
-            if name in _ENCODERS and device != "cpu"
-            else onnxruntime.InferenceSession(content, options, [_CPU], disabled_optimizers=_SLOW)
-            for name, content in graphs.items()
-        }
-        self._inputs = {
-            name: [each.name for each in session.get_inputs()]
-            for name, session in self._sessions.items()
-        }
+        self._graphs, self._options, self._device = dict(graphs), options, device
+        self._sessions: dict[str, tuple[Any, list[str]]] = {}
+        self._opening = threading.Lock()
 
     @property
     def takes_batches(self) -> bool:
-        names = self._sessions.keys() & BATCHED
-        return all(self._sessions[name].get_inputs()[0].shape[0] != 1 for name in names)
+        """An export makes all of its `BATCHED` graphs take batches, or none."""
+        shape: list[object] = self._session("encoder")[0].get_inputs()[0].shape
+        return shape[0] != 1
 
     def run(self, graph: str, **inputs: NDArray[Any]) -> list[Floats]:
+        session, names = self._sessions.get(graph) or self._session(graph)
         # An export drops an input that its head never reads.
-        taken = {name: inputs[name] for name in self._inputs[graph]}
-        outputs: list[Floats] = self._sessions[graph].run(None, taken)
+        outputs: list[Floats] = session.run(None, {name: inputs[name] for name in names})
         return outputs
+
+    def _session(self, graph: str) -> tuple[Any, list[str]]:
+        """A graph is opened when it is first needed: most analyses need no explainer."""
+        with self._opening:
+            if graph not in self._sessions:
+                session = self._open(graph)
+                self._sessions[graph] = session, [each.name for each in session.get_inputs()]
+                del self._graphs[graph]
+            return self._sessions[graph]
+
+    def _open(self, graph: str) -> Any:
+        import onnxruntime
+
+        content = self._graphs[graph]
+        if graph in _ENCODERS and self._device != "cpu":
+            return _on_gpu(content, self._options, self._device)
+        try:
+            return onnxruntime.InferenceSession(
+                content, self._options, [_CPU], disabled_optimizers=_SLOW
+            )
+        except Exception as error:  # ONNX Runtime's have no common base
+            raise ModelError(
+                f"The model is damaged: {graph}.onnx does not load ({error}). "
+                "Copy the folder again, or retrain."
+            ) from None
 
 
 def _on_gpu(content: bytes, options: Any, device: str) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aspectra.arrays import Floats
+from aspectra.arrays import Floats, unit
 from aspectra.errors import InputError, ModelError
 from aspectra.model.category_files import FILE_ENDINGS, as_pairs, read_categories
 from aspectra.model.manifest import Category, SchemeInfo
@@ -88,7 +88,7 @@ def _is_file(name: str) -> bool:
 
 def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
     names = [name for name, _ in pairs]
-    if not model.has("describer"):
+    if not model.takes_descriptions:
         raise ModelError(
             f"The model {model.name} cannot take categories that it was not trained on"
             f" ({', '.join(names[:5])}). Its schemes are: {', '.join(model.schemes) or 'none'}."
@@ -101,28 +101,40 @@ def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
         name="custom",
         categories=tuple(describe_category(*pair) for pair in pairs),
         **model.manifest.decoding.own.model_dump(),
+        filing=rules.own if (rules := model.manifest.opinions) else None,
     )
+    if rules:
+        rows = [[model.place(ids) for ids in _wordings(model, c)] for c in info.categories]
+        places = unit(np.stack([np.mean(each, axis=0) for each in rows]))
+        return Scheme(info, None, None, np.pad(places, [(0, 0), (0, 1)]))
     queries = [_query(model, category) for category in info.categories]
     # Nothing has been counted for these categories, so their graphs are self-loops.
     adjacency = np.tile(np.eye(len(names), dtype=np.float32), (4, 1, 1))
     return Scheme(info, np.stack(queries), adjacency)
 
 
-def _query(model: Model, category: Category) -> Floats:
-    """The mean of two wordings. A description alone drifts further from its topic than a name."""
+def wordings(category: Category) -> list[str]:
+    """What is averaged for a category. A description alone drifts further than a name does."""
     name, described = describe_category(category.name).description, category.description
     if described == name:
-        wordings = [name, f"the {name.removeprefix('the ')}"]
-    elif re.search(r"[^\W\d_]{3}", name):
-        wordings = [name, f"{name}: {described}"]
-    else:  # a code, such as Q1, says nothing
-        wordings = [described]
-    rows = [model.segmenter.ids(wording) for wording in wordings]
+        return [name, f"the {name.removeprefix('the ')}"]
+    if re.search(r"[^\W\d_]{3}", name):
+        return [name, f"{name}: {described}"]
+    return [described]  # a code, such as Q1, says nothing
+
+
+def _wordings(model: Model, category: Category) -> list[tuple[int, ...]]:
+    rows = [model.segmenter.ids(wording) for wording in wordings(category)]
     if not all(map(model.segmenter.fits, rows)):
         raise InputError(
             f"The description of '{category.name}' is longer than the model's "
             f"{model.manifest.max_tokens} tokens. A few words work best."
         )
+    return rows
+
+
+def _query(model: Model, category: Category) -> Floats:
+    rows = _wordings(model, category)
     each = [model.runner.run("describer", states=model.encode(ids))[0][0] for ids in rows]
     query: Floats = np.mean(each, axis=0)
     return query

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-Heading = Literal["Pros:", "Cons:"]
+Heading = Literal["Pros:", "Cons:", "Suggestions:"]
 
 _PROS = (
     r"pros?|pro's|positives|likes|advantages|upsides|pluses|strengths|the good"

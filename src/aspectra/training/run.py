@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aspectra.analysis.explain.remembering import remembering
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.model.folder import save_model
 from aspectra.model.language import learn_language
-from aspectra.model.model import Model, remembering
+from aspectra.model.model import Model
 from aspectra.model.onnx import OnnxRunner
 from aspectra.monitor import Monitor
 from aspectra.nn.encoder import Encoder

@@ -1,74 +1,59 @@
-"""Find the words that carry each opinion."""
+"""Turn the expression tagger's probabilities into the stretches that carry opinions."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 
-import numpy as np
+from aspectra.analysis.decoding.terms import BEGIN, INSIDE, OUTSIDE, Tags, touch
+from aspectra.analysis.readings import Stretch
+from aspectra.text.passages import Word
 
-from aspectra.analysis.decoding.opinions import Claim
-from aspectra.analysis.heads import ClaimKey, mark_spans, softmax
-from aspectra.arrays import Floats
-from aspectra.model.model import Model, Scheme
-from aspectra.opinions import Span
-from aspectra.text.passages import Passage, Word, whole_words
-
-_LONGEST = 12
-# Training teaches "none" only for opinions, and a merely mentioned term is no opinion. So an
-# answer must also be likely.
 _FAINTEST = 0.1
-_ONE_HOT = np.eye(3, dtype=np.float32)
+# An expression reaches as far as the words that are at least this share as likely as its best.
+_EDGE = 0.55
+_JOINERS = ("'", "-", "/")
 
 
-def find_expressions(
-    model: Model,
-    scheme: Scheme | None,
-    text: str,
-    passage: Passage,
-    states: Floats,
-    claims: Sequence[Claim],
-) -> dict[ClaimKey, Span]:
-    """The expression of each claim that has one, under the claim's `subject`."""
-    words = whole_words(passage.words)
-    if not claims or not words:
-        return {}
-    terms = [
-        passage.tokens_of(passage.words_in(c.term.start, c.term.end)) if c.term else range(0)
-        for c in claims
-    ]
-    keys = np.zeros((len(claims), states.shape[2]), dtype=np.float32)
-    for key, claim in zip(keys, claims, strict=True):
-        if scheme and claim.category:
-            key[:] = scheme.queries[claim.category.index, : len(key)]
-    [logits] = model.runner.run(
-        "expression",
-        states=states,
-        spans=mark_spans(terms, states),
-        keys=keys,
-        polarities=_ONE_HOT.take([claim.best for claim in claims], axis=0),
-    )
-    found = best_stretches(softmax(logits.transpose(0, 2, 1)), words)
-    return {
-        claim.subject: Span.of(text, *stretch)
-        for claim, stretch in zip(claims, found, strict=True)
-        if stretch
-    }
+def find_expressions(tags: Tags, words: Sequence[Word], threshold: float) -> list[Stretch]:
+    """Each expression whose likeliest word reaches `threshold`, in order.
+
+    Labellers differ more on where an expression ends than on whether there is one.
+    """
+    inside = [1 - tag[OUTSIDE] for tag in tags]
+    found: list[Stretch] = []
+    for run in _runs(tags, inside):
+        if (peak := max(inside[run.start : run.stop])) >= threshold:
+            strong = [i for i in run if inside[i] >= _EDGE * peak]
+            worded = [i for i in strong if not words[i].is_symbol] or strong
+            first, last = _whole(words, worded[0], worded[-1])
+            start, end = words[first].start, words[last].end
+            if found and start < found[-1].end:  # as in the two words of one emoji's name
+                start, _, before, _ = found.pop()
+                peak = max(peak, before)
+            found.append(Stretch(start, end, peak, peak))
+    return found
 
 
-def best_stretches(ends: Floats, words: Sequence[Word]) -> list[tuple[int, int] | None]:
-    """The likeliest run of whole words, from first- and last-token probabilities (k, 2, n)."""
-    firsts = ends[:, 0].take([word.first for word in words], axis=1)[:, :, None]
-    lasts = ends[:, 1].take([word.stop - 1 for word in words], axis=1)[:, None]
-    joint = (firsts * lasts * _allowed(len(words))).reshape(len(ends), -1)
-    floors = np.maximum(ends[:, 0, 0] * ends[:, 1, 0], _FAINTEST)
-    return [
-        (words[best // len(words)].start, words[best % len(words)].end)
-        if row[best] > floor
-        else None
-        for row, best, floor in zip(joint, joint.argmax(axis=1).tolist(), floors, strict=True)
-    ]
+def _runs(tags: Tags, inside: Sequence[float]) -> Iterator[range]:
+    """A word may begin an expression only because the one before it may be outside: that much of
+    its probability is no reason to part them."""
+    first = None
+    for i, chance in enumerate([*inside, 0.0]):
+        if first is not None and (
+            chance < _FAINTEST or tags[i][BEGIN] - tags[i - 1][OUTSIDE] > tags[i][INSIDE]
+        ):
+            yield range(first, i)
+            first = None
+        if first is None and chance >= _FAINTEST:
+            first = i
 
 
-@lru_cache(maxsize=128)
-def _allowed(words: int) -> Floats:
-    """Ones where a first word (the row) and a last (the column) may make an expression."""
-    return np.triu(np.tri(words, k=_LONGEST - 1, dtype=np.float32))
+def _whole(words: Sequence[Word], first: int, last: int) -> tuple[int, int]:
+    """Neither end cuts into "isn't", "well-made" or "2/10"."""
+
+    def joins(i: int) -> bool:
+        return 0 < i < len(words) - 1 and words[i].text in _JOINERS and touch(words, i - 1, i + 1)
+
+    while joins(first - 1):
+        first -= 2
+    while joins(last + 1):
+        last += 2
+    return first, last

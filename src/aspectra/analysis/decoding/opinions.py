@@ -1,120 +1,61 @@
-"""Merge the heads' readings of a text into one list of opinions."""
+"""Decide what a text's readings say: a pure function of probabilities and settings."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from aspectra.analysis.heads import ClaimKey, Detection, Reading, Term
-from aspectra.arrays import Floats
-from aspectra.model.manifest import ConfidenceKind, Decoding
-from aspectra.model.model import Scheme
+from aspectra.analysis.decoding.by_expressions import ExpressionDecoder
+from aspectra.analysis.decoding.by_terms import TermDecoder
+from aspectra.analysis.decoding.claims import Claim, Decoded
+from aspectra.analysis.decoding.topics import Topics
+from aspectra.analysis.readings import Offsets, Reading
+from aspectra.model.model import Model, Scheme
 from aspectra.opinions import POLARITIES, Opinion, Span
 
-_TERM_SHARES = {"term": 1.0, "blend": 0.5, "category": 0.0}
+Decoder = Callable[[Reading], list[Claim]]
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """An opinion in the heads' terms. `term_share` of its polarity comes from the term."""
-
-    kind: ConfidenceKind
-    term: Term | None
-    category: Detection | None
-    term_share: float
-    presence: float
-    polarity: Floats
-
-    @property
-    def best(self) -> int:
-        return int(self.polarity.argmax())
-
-    @property
-    def subject(self) -> ClaimKey:
-        return (
-            (self.term.start, self.term.end) if self.term else None,
-            self.category.index if self.category else None,
-        )
-
-    @property
-    def key(self) -> ClaimKey:
-        """What the polarity depends on, which claims with one explanation share."""
-        term, category = self.subject
-        return term, category if self.term_share < 1 else None
+def make_decoder(model: Model, scheme: Scheme | None) -> Decoder:
+    manifest = model.manifest
+    if manifest.opinions is None:
+        return TermDecoder(scheme.info if scheme else None, manifest.decoding)
+    topics = None
+    if manifest.topics and model.topics is not None:
+        topics = Topics(manifest.topics, model.topics, manifest.opinions)
+    return ExpressionDecoder(scheme, manifest.decoding, manifest.opinions, topics)
 
 
-@dataclass(frozen=True)
-class Merger:
-    scheme: Scheme | None
-    decoding: Decoding
-
-    def found(self, text: str, readings: Sequence[Reading]) -> Iterator[Opinion]:
-        """Each sentence's terms in order, then the categories that none of them covers."""
-        for _, windows in groupby(readings, key=lambda reading: reading.sentence_start):
-            implied: dict[tuple[ClaimKey, int], tuple[Claim, Reading]] = {}
-            for reading in windows:
-                for claim in self.claims(reading):
-                    # The windows of a long sentence must not repeat an opinion.
-                    key = (claim.key, claim.best)
-                    if claim.term:
-                        yield self.opinion(text, claim, reading)
-                    elif key not in implied or implied[key][0].presence < claim.presence:
-                        implied[key] = (claim, reading)
-            yield from (self.opinion(text, *pair) for pair in implied.values())
-
-    def claims(self, reading: Reading) -> Iterator[Claim]:
-        links = [self._links(term, reading) for term in reading.terms]
-        covers = Counter(link.index for linked in links for link in linked)
-        for term, linked in zip(reading.terms, links, strict=True):
-            if not linked:
-                yield Claim("term", term, None, 1.0, term.presence, term.polarity)
-            for link in linked:
-                # A category has one polarity for the sentence, so it cannot speak for two terms.
-                share = _TERM_SHARES[
-                    self.decoding.polarity_rule if covers[link.index] < 2 else "term"
-                ]
-                polarity = share * term.polarity + (1 - share) * link.polarity
-                yield Claim("term", term, link, share, term.presence, polarity)
-        for each in reading.categories:
-            if each.index not in covers:
-                yield Claim("implied", None, each, 0.0, each.presence, each.polarity)
-
-    def named(self, reading: Reading) -> Iterator[Claim]:
-        """One claim for each aspect that the user named."""
-        for term in reading.terms:
-            link = next(iter(self._links(term, reading)), None)
-            yield Claim("named", term, link, 1.0, 1.0, term.polarity)
-
-    def opinion(self, text: str, claim: Claim, reading: Reading) -> Opinion:
-        term, category = claim.term, claim.category
-        slope, intercept = self.decoding.calibration.get(claim.kind, (1.0, 0.0))
-        if claim.kind == "implied" and self.scheme and self.scheme.info.calibration:
-            slope, intercept = self.scheme.info.calibration
-        score = slope * logit(claim.presence * float(claim.polarity[claim.best])) + intercept
-        return Opinion(
-            aspect=Span.of(text, term.start, term.end) if term else None,
-            category=self.scheme.info.categories[category.index].name
-            if self.scheme and category
-            else None,
-            polarity=POLARITIES[claim.best],
-            confidence=round((1 + math.tanh(score / 2)) / 2, 4),
-            sentence=reading.sentence,
-            expression=reading.expressions.get(claim.subject),
-            entity=term.entity if term else None,
-            explanation=reading.explanations.get(claim.key),
-        )
-
-    def _links(self, term: Term, reading: Reading) -> list[Detection]:
-        """The detected categories that a term covers, best first."""
-        match = term.match
-        if match is None:
-            return []
-        linked = [c for c in reading.categories if match[c.index] > self.decoding.match_threshold]
-        return sorted(linked, key=lambda link: -link.presence * match[link.index])
+def claims_of(
+    passages: Sequence[Decoded], named: Sequence[Offsets] | None
+) -> Iterator[tuple[Claim, Span]]:
+    """A text's claims in the order of its opinions, each with its sentence."""
+    if named is not None:
+        found = {c.subject[0]: (c, r.passage.sentence) for r, claims in passages for c in claims}
+        yield from (found[span] for span in named)
+        return
+    for _, windows in groupby(passages, key=lambda each: each.reading.passage.sentence_start):
+        # The windows of a long sentence must not repeat an opinion that has no place in it.
+        implied: dict[object, tuple[Claim, Span]] = {}
+        for reading, claims in windows:
+            for claim in claims:
+                key = (claim.subject, claim.best)
+                if claim.term or (claim.vectors and claim.expression):
+                    yield claim, reading.passage.sentence
+                elif key not in implied or implied[key][0].presence < claim.presence:
+                    implied[key] = (claim, reading.passage.sentence)
+        yield from implied.values()
 
 
-def logit(probability: float) -> float:
-    """The log odds, kept finite at the four decimals to which confidences are rounded."""
-    probability = min(max(probability, 1e-4), 1 - 1e-4)
-    return math.log(probability / (1 - probability))
+def opinion_of(text: str, scheme: Scheme | None, claim: Claim, sentence: Span) -> Opinion:
+    term, category = claim.term, claim.category
+    return Opinion(
+        aspect=Span.of(text, term.start, term.end) if term else None,
+        category=scheme.info.categories[category.index].name if scheme and category else None,
+        polarity=POLARITIES[claim.best],
+        confidence=claim.confidence,
+        sentence=sentence,
+        expression=Span.of(text, *claim.expression) if claim.expression else None,
+        entity=term.entity if term else None,
+        explanation=claim.explanation,
+        topic=claim.topic,
+        request=claim.request,
+    )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from aspectra.analysis.readings import Stretch
 from aspectra.text.passages import Word
 
 OUTSIDE, BEGIN, INSIDE = range(3)
@@ -19,8 +20,8 @@ _BREAKS = frozenset("after because before but during since until when while".spl
 Tags = Sequence[Sequence[float]]
 
 
-def find_terms(tags: Tags, words: Sequence[Word], threshold: float) -> list[tuple[int, int, float]]:
-    """The start, end and probability of each term, in order and without overlaps.
+def find_terms(tags: Tags, words: Sequence[Word], threshold: float) -> list[Stretch]:
+    """Each term, in order and without overlaps.
 
     Doubt about where a term starts or ends is not doubt that it is there. So the likeliest span
     stands for all with its first word, or its last, and is kept if they reach `threshold`.
@@ -37,11 +38,11 @@ def find_terms(tags: Tags, words: Sequence[Word], threshold: float) -> list[tupl
     for probability, first, last in ranked:
         free = {i: p for p, i in endings[last] if taken.isdisjoint(range(i, last + 1))}
         begun = sum(p for p, j in beginnings[first] if taken.isdisjoint(range(first, j + 1)))
-        if first in free and max(sum(free.values()), begun) >= threshold:
+        if first in free and (support := max(sum(free.values()), begun)) >= threshold:
             span = _whole_compound(range(first, last + 1), tags, words, taken)
             taken.update(span)
             span = _trimmed(span, words)
-            terms.append((words[span[0]].start, words[span[-1]].end, probability))
+            terms.append(Stretch(words[span[0]].start, words[span[-1]].end, probability, support))
     return sorted(terms)
 
 
@@ -76,7 +77,7 @@ def _whole_compound(span: range, tags: Tags, words: Sequence[Word], taken: set[i
         return (
             0 < hyphen < len(words) - 1
             and words[hyphen].text in _HYPHENS
-            and _touch(words, hyphen - 1, hyphen + 1)
+            and touch(words, hyphen - 1, hyphen + 1)
             and other not in taken
             and not words[other].is_symbol
             and 1 - tags[other][OUTSIDE] >= _FAINTEST
@@ -98,7 +99,7 @@ def _trimmed(span: range, words: Sequence[Word]) -> range:
     while last > first and (
         words[last].text in _DANGLING
         or words[last].text in ".,;:!?-'"
-        or (words[last].is_symbol and not _touch(words, last - 1, last))
+        or (words[last].is_symbol and not touch(words, last - 1, last))
     ):
         last -= 1
     for i in range(first + 1, last - 1):
@@ -109,8 +110,8 @@ def _trimmed(span: range, words: Sequence[Word]) -> range:
 
 def _ends_an_owner(words: Sequence[Word], i: int) -> bool:
     is_s = i > 1 and words[i].text in ("s", "S") and words[i - 1].text in ("'", "\u2019")
-    return is_s and _touch(words, i - 2, i)
+    return is_s and touch(words, i - 2, i)
 
 
-def _touch(words: Sequence[Word], first: int, last: int) -> bool:
+def touch(words: Sequence[Word], first: int, last: int) -> bool:
     return all(words[i].end >= words[i + 1].start for i in range(first, last))

@@ -10,13 +10,13 @@ from itertools import combinations
 
 import numpy as np
 
-from aspectra.analysis.decoding.opinions import Claim, logit
-from aspectra.analysis.explain.deletion import Outcome, Subject
-from aspectra.analysis.heads import ClaimKey
-from aspectra.arrays import Floats
+from aspectra.analysis.decoding.claims import Claim
+from aspectra.analysis.explain.deletion import Effect, Experiment, experiment_on
+from aspectra.analysis.readings import Reading
+from aspectra.arrays import Floats, logit
 from aspectra.model.model import Model, Scheme
 from aspectra.opinions import Explanation, Mode, ScoredEntity, ScoredSpan
-from aspectra.text.passages import Passage, Word
+from aspectra.text.passages import Word
 
 WORDS = 3
 _CANDIDATES = 8
@@ -31,70 +31,71 @@ _NOISE = 0.05
 
 
 def explain_claims(
-    model: Model,
-    scheme: Scheme | None,
-    text: str,
-    passage: Passage,
-    claims: Sequence[Claim],
-) -> dict[ClaimKey, Explanation]:
-    """Claims that differ only in a category which does not decide their polarity share one."""
+    model: Model, scheme: Scheme | None, text: str, reading: Reading, claims: Sequence[Claim]
+) -> None:
+    """Fill in each claim's explanation.
+
+    Claims that differ only in a category which does not decide their polarity share one.
+    """
     distinct = {claim.key: claim for claim in claims}
     tries = min(_TRIES, max(1, _SENTENCE_TRIES // max(len(distinct), 1)))
-    return {
-        key: explain(Subject(model, scheme, passage, claim), text, tries)
+    found = {
+        key: explain(experiment_on(model, scheme, reading.passage, claim), text, tries)
         for key, claim in distinct.items()
     }
+    for claim in claims:
+        claim.explanation = found[claim.key]
 
 
-def explain(subject: Subject, text: str, tries: int) -> Explanation:
-    scored = search_words(subject, tries)
+def explain(experiment: Experiment, text: str, tries: int) -> Explanation:
+    scored = search_words(experiment, tries)
     words = [ScoredSpan(text[w.start : w.end], w.start, w.end, score) for w, score in scored]
     entities: list[ScoredEntity] = []
-    by_graph, table, row = False, subject.model.entities, subject.row
+    by_graph, table, row = False, experiment.model.entities, experiment.row
     if table and table.reasons and row is not None:
         names = table.lexicon
         entities = [
             ScoredEntity(names.ids[other], names.labels[other], score)
             for other, score in table.reasons.related_to(row)
         ]
-        by_graph = bool(entities) and not subject.without(entity=table.explained(row)[1]).holds
-    mode = Mode.of(text=not subject.survives([word for word, _ in scored]), graph=by_graph)
+        by_graph = bool(entities) and not experiment.without(entity=table.explained(row)[1]).holds
+    mode = Mode.of(text=not experiment.survives([word for word, _ in scored]), graph=by_graph)
     return Explanation(tuple(words), tuple(entities), mode)
 
 
-def drop(before: Outcome, after: Outcome) -> float:
+def drop(before: Effect, after: Effect) -> float:
     """How much of an opinion went. The log odds show a change that is still far from a flip."""
     return before.support - after.support + (logit(before.support) - logit(after.support)) / 10
 
 
-def guessed_effects(subject: Subject) -> Floats:
-    [[by_token]] = subject.model.runner.run(
-        "ranker", states=subject.states, spans=subject.focus, kinds=subject.kind
+def guessed_effects(experiment: Experiment) -> Floats:
+    [[by_token]] = experiment.model.runner.run(
+        "ranker", states=experiment.states, spans=experiment.focus, kinds=experiment.kind
     )
-    return np.array([by_token[word.first : word.stop].sum() for word in subject.words])
+    return np.array([by_token[word.first : word.stop].sum() for word in experiment.words])
 
 
-def search_words(subject: Subject, tries: int) -> list[tuple[Word, float]]:
+def search_words(experiment: Experiment, tries: int) -> list[tuple[Word, float]]:
     """The best words with their shares of the effect."""
-    before = subject.without()
-    if not subject.words:
+    before = experiment.without()
+    if not experiment.words:
         return []
-    guesses = guessed_effects(subject)
+    guesses = guessed_effects(experiment)
     order = np.argsort(-guesses, kind="stable")[:_CANDIDATES]
     order = order[: max(1, int((guesses[order] > _FAINT * abs(guesses[order[0]])).sum()))]
-    words, effects = [subject.words[i] for i in order], guesses[order].astype(float)
-    sizes = range(subject.most(WORDS), 0, -1)
+    words, effects = [experiment.words[i] for i in order], guesses[order].astype(float)
+    sizes = range(experiment.most(WORDS), 0, -1)
     untried = [chosen for size in sizes for chosen in combinations(range(len(words)), size)]
     members = np.array([[i in chosen for i in range(len(words))] for chosen in untried], float)
     covariance = np.diag((_DOUBT + np.abs(effects)) ** 2)
 
-    tried: dict[int, Outcome] = {}
+    tried: dict[int, Effect] = {}
     while len(tried) < min(tries, len(untried)) and all(each.holds for each in tried.values()):
         # Hope counts as well as the expected effect, or each try would be much like the last.
         hopes = members @ effects + np.sqrt(((members @ covariance) * members).sum(axis=1))
         hopes[list(tried)] = -np.inf
         pick = int(hopes.argmax())
-        tried[pick] = subject.without([words[i] for i in untried[pick]])
+        tried[pick] = experiment.without([words[i] for i in untried[pick]])
         # A Kalman step, for one observation of the sum of these words' effects.
         row = members[pick]
         gain = covariance @ row / (row @ covariance @ row + _NOISE**2)

@@ -21,7 +21,7 @@ from aspectra.errors import InputError
 from aspectra.model.folder import model_folder
 from aspectra.monitor import Monitor
 from aspectra.system.atomic import replacing_folder
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 from aspectra.text.words import sentence_key
 from aspectra.training.adapt.record import Adaptation
 from aspectra.training.data.aligner import Item

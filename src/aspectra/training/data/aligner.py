@@ -11,7 +11,8 @@ from torch import Tensor
 from aspectra.analysis.decoding.terms import BEGIN, INSIDE, OUTSIDE
 from aspectra.model.manifest import SchemeInfo
 from aspectra.opinions import POLARITIES, Example, Layer, Opinion, Polarity, Span
-from aspectra.text.passages import Passage, Segmenter
+from aspectra.text.passages import Passage
+from aspectra.text.segmenter import Segmenter
 from aspectra.text.words import lower_words
 from aspectra.training.augment.made_up_categories import Remark, Statement, stems_of
 from aspectra.training.data.splits import Split, sentence_keys

@@ -10,7 +10,8 @@ from aspectra.errors import InputError
 from aspectra.model.manifest import SchemeInfo
 from aspectra.monitor import Monitor
 from aspectra.nn.heads.cooccurrence import ablated, count_adjacency
-from aspectra.text.passages import Passage, Segmenter
+from aspectra.text.passages import Passage
+from aspectra.text.segmenter import Segmenter
 from aspectra.training.augment.sentences import compose_splits
 from aspectra.training.data.aligner import Aligner, Item, Mention
 from aspectra.training.data.splits import Split

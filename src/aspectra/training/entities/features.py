@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 
 _WIDTH = 96
 _NEIGHBOUR_WEIGHT = 0.7

@@ -17,7 +17,8 @@ from aspectra.monitor import Monitor
 from aspectra.nn.entities.embedding import EntityEmbedding
 from aspectra.nn.entities.graphsage import WIDTH, Edges, GraphSage, both_ways, walk_loss
 from aspectra.nn.entities.walks import Walker
-from aspectra.text.passages import Passage, Segmenter
+from aspectra.text.passages import Passage
+from aspectra.text.segmenter import Segmenter
 from aspectra.training.data.aligner import Mention
 from aspectra.training.data.reviews import read_reviews
 from aspectra.training.entities.features import entity_features

@@ -54,7 +54,7 @@ def fit_explainers(
     centre = _tokens(cases, "words", torch.clone).mean(dim=0)
     parts: dict[str, nn.Module] = {"ranker": fit_ranker(cases, centre, 2 * steps)}
     table = model.entities
-    if terms := [case for case in cases if case.subject.claim.term]:
+    if terms := [case for case in cases if case.experiment.claim.term]:
         head = copy.deepcopy(setup.network.parts["polarity"]).requires_grad_(False)
         assert isinstance(head, PolarityHead)
         sample = _tokens(terms, "spans", head.reads) - centre
@@ -118,8 +118,8 @@ class _Paper:
         def flip(case: Case) -> tuple[bool, bool]:
             with torch.no_grad():
                 scores = self.text(*stack([case], "states", "spans", "words", "entities"))[0][0]
-            subject = replace(case.subject, model=explained)
-            return significance(subject, best_words(subject, scores.numpy()))
+            experiment = replace(case.experiment, model=explained)
+            return significance(experiment, best_words(experiment, scores.numpy()))
 
         parameters = list(self.text.parameters())
         _fit(parameters, text_alone, self.cases, 2 * steps)
@@ -142,7 +142,9 @@ class _Paper:
     def _graph_loss(self, batch: Sequence[Case], progress: float) -> tuple[Tensor, Tensor]:
         if self.graph is None or self.embedding is None:
             return torch.zeros(len(batch)), torch.zeros(())
-        rows = torch.tensor([NO_ENTITY if c.subject.row is None else c.subject.row for c in batch])
+        rows = torch.tensor(
+            [NO_ENTITY if c.experiment.row is None else c.experiment.row for c in batch]
+        )
         trees = unroll(self.embedding.edges, rows)
         mask = self.graph.sample(trees, progress)
         z = masked_vectors(self.embedding, trees, mask) * (rows != NO_ENTITY)[:, None]
@@ -153,13 +155,13 @@ class _Paper:
         table = self.model.entities
         if table is None or self.graph is None or self.embedding is None:
             return table
-        uses = Counter(row for case in self.cases if (row := case.subject.row) is not None)
+        uses = Counter(row for case in self.cases if (row := case.experiment.row) is not None)
         return replace(table, reasons=tabulate(self.graph, self.embedding, uses))
 
 
 def _fidelity(logits: Tensor, batch: Sequence[Case]) -> Tensor:
     """The target is the model's own probabilities, not the label."""
-    target = torch.stack([torch.from_numpy(case.subject.claim.polarity) for case in batch])
+    target = torch.stack([torch.from_numpy(case.experiment.claim.polarity) for case in batch])
     return functional.kl_div(logits.log_softmax(dim=1), target, reduction="none").sum(dim=1)
 
 

@@ -10,15 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from aspectra.analysis.decoding.opinions import Merger
-from aspectra.analysis.explain.deletion import Subject
+from aspectra.analysis.decoding.opinions import make_decoder
+from aspectra.analysis.explain.deletion import Experiment, experiment_on
+from aspectra.analysis.explain.remembering import remembering
 from aspectra.analysis.explain.search import WORDS, drop
-from aspectra.analysis.heads import mark_spans, read_passage
+from aspectra.analysis.heads import mark_spans, read
 from aspectra.analysis.parallel import in_parallel
+from aspectra.analysis.readings import Question
 from aspectra.arrays import Floats
 from aspectra.evaluation.concepts import concept_inputs
 from aspectra.evaluation.protocols import given_terms
-from aspectra.model.model import Model, remembering
+from aspectra.model.model import Model
 from aspectra.monitor import Monitor
 from aspectra.opinions import Polarity
 from aspectra.text.passages import whole_words
@@ -29,7 +31,7 @@ from aspectra.training.fit.setup import Setup
 class Case:
     """An opinion. Each of the t rows of `deleted` (t, n) cost it that row of `drops` (t,)."""
 
-    subject: Subject
+    experiment: Experiment
     inputs: dict[str, Floats]
     deleted: Floats
     drops: Floats
@@ -87,28 +89,30 @@ def _contrasts(pool: Sequence[_Text], count: int, chance: random.Random) -> list
 
 def _cases(model: Model, text: _Text, deletions: int) -> Iterator[Case]:
     spans, scheme = text.terms if model.has("polarity") else [], model.schemes.get(text.scheme)
-    chance, merger = random.Random(text.text), Merger(scheme, model.manifest.decoding)
+    chance, decode = random.Random(text.text), make_decoder(model, scheme)
     for passage in model.segmenter.passages(text.text, unbroken=spans):
         quick = remembering(model)
         named = [s for s in spans if s[0] in passage.owned and passage.words_in(*s)]
-        claims = [*merger.named(read_passage(quick, scheme, passage, named))]
+        claims = decode(read(quick, scheme, [Question(passage, named)])[0])
         if scheme:
-            found = merger.claims(read_passage(quick, scheme, passage))
-            claims += [claim for claim in found if not (claim.term and named)]
+            found = decode(read(quick, scheme, [Question(passage)])[0])
+            # An opinion that is found goes with its expression, which a named one outlives.
+            both = model.finds_expressions or not named
+            claims += [claim for claim in found if both or not claim.term]
         words = whole_words(passage.words)
         # The sets are dealt out of shuffled decks, so that every word is deleted as often.
         size = min(WORDS, max(1, len(words) // 3))
         deck = [word for _ in range(deletions) for word in chance.sample(words, len(words))]
         hands = {frozenset(deck[i * size : (i + 1) * size]): None for i in range(deletions)}
         for claim in claims:
-            subject = Subject(quick, scheme, passage, claim)
-            sets = [kept for hand in hands if (kept := hand.intersection(subject.words))]
-            before = subject.without()
-            drops = np.array([drop(before, subject.without(s)) for s in sets], dtype=np.float32)
+            experiment = experiment_on(quick, scheme, passage, claim)
+            sets = [kept for hand in hands if (kept := hand.intersection(experiment.words))]
+            before = experiment.without()
+            drops = np.array([drop(before, experiment.without(s)) for s in sets], dtype=np.float32)
             tokens = ([t for word in s for t in range(word.first, word.stop)] for s in sets)
-            inputs = concept_inputs(subject) | {"kinds": subject.kind}
-            deleted = mark_spans(tokens, subject.states)
-            yield Case(replace(subject, model=model), inputs, deleted, drops)
+            inputs = concept_inputs(experiment) | {"kinds": experiment.kind}
+            deleted = mark_spans(tokens, experiment.states)
+            yield Case(replace(experiment, model=model), inputs, deleted, drops)
 
 
 def stack(cases: Sequence[Case], *names: str) -> list[Tensor]:

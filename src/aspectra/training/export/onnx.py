@@ -12,8 +12,8 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from aspectra.analysis.heads import mark_spans, scan, sigmoid, softmax
-from aspectra.arrays import Floats, unit
+from aspectra.analysis.heads import mark_spans
+from aspectra.arrays import Floats, sigmoid, softmax, unit
 from aspectra.errors import ModelError
 from aspectra.model.model import BATCHED, SIGNATURES, Model
 from aspectra.model.onnx import OnnxRunner
@@ -94,12 +94,17 @@ def _samples(model: Model, graph: str, items: Sequence[Item]) -> list[tuple[int,
 
 def _gap_in_a_batch(model: Model, ids: tuple[int, ...]) -> dict[str, float]:
     """The graphs were traced with one passage, and must not have kept that number."""
-    scheme = next(iter(model.schemes.values()), None)
-    alone, together = (scan(model, scheme, rows)[-1] for rows in ([ids], [ids[::-1], ids]))
-    pairs = zip(alone, together, strict=True)
-    return {
-        "batched": max(np.abs(a - b).max() for a, b in pairs if a is not None and b is not None)
-    }
+    [states] = model.runner.run("encoder", ids=np.array([ids[::-1], ids]))
+    inputs = _inputs(model, Item(ids))
+    gaps = [np.abs(states[1] - inputs["states"][0]).max()]
+    for graph in filter(model.has, BATCHED[1:]):
+        alone = {name: inputs[name] for name in SIGNATURES[graph][0]}
+        together = alone | {"states": states}
+        for name in together.keys() & {"candidates", "sentences"}:
+            together[name] = alone[name] + np.eye(alone[name].shape[1], dtype=np.int64)[0]
+        outputs = (model.runner.run(graph, **each) for each in (alone, together))
+        gaps += [np.abs(a - b[-len(a) :]).max() for a, b in zip(*outputs, strict=True)]
+    return {"batched": max(gaps)}
 
 
 def _check(gaps: Mapping[str, float], tolerance: float, advice: str) -> None:
@@ -138,6 +143,8 @@ def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
     if schemes := list(model.schemes.values()):
         # Taking turns shows that the number of categories was not traced into the graphs.
         scheme = schemes[len(item.ids) % len(schemes)]
+        assert scheme.queries is not None
+        assert scheme.adjacency is not None
         inputs |= {"queries": scheme.queries, "adjacency": scheme.adjacency}
         inputs["keys"][0] = scheme.queries[0, : states.shape[2]]
     return inputs

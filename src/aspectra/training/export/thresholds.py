@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from aspectra.analysis.decoding.opinions import logit
+from aspectra.arrays import logit
 from aspectra.evaluation.predictions import Predictions
 from aspectra.evaluation.protocols import in_scheme
 from aspectra.evaluation.scores import micro_f1

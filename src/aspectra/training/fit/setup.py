@@ -15,7 +15,7 @@ from aspectra.nn.architecture import Architecture
 from aspectra.nn.baselines.lstm import LstmEncoder
 from aspectra.nn.encoder import Encoder
 from aspectra.nn.network import Network
-from aspectra.text.passages import Segmenter
+from aspectra.text.segmenter import Segmenter
 from aspectra.training.baselines.glove import read_word_vectors
 from aspectra.training.data.aligner import Item, Mention
 from aspectra.training.data.batches import pad_ids
