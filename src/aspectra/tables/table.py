@@ -14,11 +14,15 @@ MAX_NESTING = 100
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One row. With an `error` it could not be read, and `values` holds what there was."""
+    """One row. With an `error` it could not be read, and `values` holds what there was.
+
+    `line` is its number in a spreadsheet, where the format has rows.
+    """
 
     values: dict[str, Any]
     warning: str | None = None
     error: str | None = None
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

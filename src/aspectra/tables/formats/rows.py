@@ -39,7 +39,7 @@ def table_from_rows(
 
     def read() -> Iterator[Record]:
         empty, held = 0, None
-        for row in islice(rows(), header.skip, None):
+        for line, row in islice(enumerate(rows(), 1), header.skip, None):
             if not filled(row):
                 empty += 1
                 continue
@@ -48,7 +48,8 @@ def table_from_rows(
             # With one column, an empty row between others is a blank answer.
             for _ in range(empty if len(header.columns) == 1 else 0):
                 yield Record({header.columns[0]: ""})
-            record = _record(header.columns, list(map(unguard, row)) if own else row, separator)
+            cells = list(map(unguard, row)) if own else row
+            record = _record(header.columns, cells, separator, line)
             empty, held = 0, record if _is_total(row) else None
             if not held:
                 yield record
@@ -72,13 +73,13 @@ def _first_rows(rows: Iterator[Row]) -> Iterator[Row]:
             return
 
 
-def _record(columns: Sequence[str], row: Row, separator: str | None) -> Record:
+def _record(columns: Sequence[str], row: Row, separator: str | None, line: int) -> Record:
     cells, width, warning = list(row), len(columns), None
     while len(cells) > width and not filled(cells[-1:]):
         cells.pop()
     if len(cells) > MAX_COLUMNS:
         error = f"The row has {len(cells):,} cells; the limit is {MAX_COLUMNS:,}."
-        return Record(dict(zip(columns, cells, strict=False)), error=error)
+        return Record(dict(zip(columns, cells, strict=False)), error=error, line=line)
     if isinstance(row, RepairedRow):
         warning = "The row's quotes do not pair up, so the stray ones were kept as text."
     if separator is not None and len(cells) != width:
@@ -93,4 +94,4 @@ def _record(columns: Sequence[str], row: Row, separator: str | None) -> Record:
         unique_names([*columns, *[""] * (len(cells) - width)]) if len(cells) > width else columns
     )
     cells += [None if separator is None else ""] * (width - len(cells))
-    return Record(dict(zip(names, cells, strict=True)), warning)
+    return Record(dict(zip(names, cells, strict=True)), warning, line=line)
