@@ -51,6 +51,8 @@ _ROW = Column("row", int)
 # These came after the first release, when users' programs already relied on their own columns of
 # such names. So in a clash it is ours that takes the prefix.
 _LATER = (Column("topic"), Column("request", bool), Column("language"))
+FIRST_NAMES = tuple(column.name for column in (_ROW, *_OURS, *_EXPLANATION))
+LATER_NAMES = tuple(column.name for column in _LATER)
 
 
 class Layout:
