@@ -5,7 +5,6 @@ import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -23,6 +22,7 @@ from aspectra.analysis.scheduling import Answer, Task, start
 from aspectra.errors import InputError, ModelError
 from aspectra.model.model import Model, Scheme
 from aspectra.opinions import Analysis
+from aspectra.system.cores import worker_pool
 from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
 from aspectra.text.pros_cons import Heading, is_heading
@@ -206,7 +206,7 @@ def run_mixed(
 def _find(
     requests: Iterable[tuple[Pipeline, Request]], threads: int, ahead: int
 ) -> Generator[Findings | Exception, None, None]:
-    pool = ThreadPoolExecutor(threads, "aspectra") if threads > 1 else None
+    pool = worker_pool(threads)
     waiting: list[_Work] = []
     try:
         for group in _groups(requests, threads * ahead):

@@ -1,9 +1,11 @@
-"""How many threads to use."""
+"""How many threads to use, and whose."""
 
 import math
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from numbers import Integral
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from aspectra.errors import InputError
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
+_lent: ContextVar[Executor | None] = ContextVar("lent", default=None)
 
 
 def worker_count(threads: int | None) -> int:
@@ -21,6 +24,21 @@ def worker_count(threads: int | None) -> int:
     if not isinstance(threads, Integral) or threads < 1:
         raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
     return int(threads)
+
+
+def worker_pool(threads: int) -> Executor | None:
+    """Where a run sends its batches. With None, it does them itself."""
+    return _lent.get() or (ThreadPoolExecutor(threads, "aspectra") if threads > 1 else None)
+
+
+@contextmanager
+def lending(workers: Executor) -> Iterator[None]:
+    """What this thread analyses in the block goes to `workers`, which the service shares out."""
+    token = _lent.set(workers)
+    try:
+        yield
+    finally:
+        _lent.reset(token)
 
 
 def _quotas() -> Iterator[int]:
