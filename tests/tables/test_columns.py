@@ -3,8 +3,9 @@ from datetime import date
 import pytest
 
 from aspectra import AspectraError
-from aspectra.tables.columns.choose import ReportOptions, choose_columns, read_rating
+from aspectra.tables.columns.choose import ReportOptions, choose_columns
 from aspectra.tables.columns.dates import read_date
+from aspectra.tables.columns.ratings import read_rating
 from aspectra.tables.profile import profile_table
 from aspectra.tables.table import Record, Table
 

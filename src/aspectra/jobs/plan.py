@@ -139,7 +139,7 @@ def _pipeline(found: TableProfile, columns: Sequence[str], options: Options) -> 
     model = options.model
     if not isinstance(model, Model):
         model = load_model(model, linker=options.linker, device=options.device)
-    sample = [text for c in columns if c in found.columns for text in found.columns[c].sample]
+    sample = [text for c in columns if c in found.columns for text in found.columns[c].answers]
     scheme = _scheme(model, sample, options)
     return Pipeline(model, scheme, worker_count(options.threads), options.explain)
 

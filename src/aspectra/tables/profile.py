@@ -12,6 +12,7 @@ from typing import Any
 
 from aspectra.errors import InputError
 from aspectra.tables.table import MAX_COLUMNS, Table, as_text, review_text
+from aspectra.text.answers import is_blank
 
 SAMPLE_SIZE = 300
 _SAMPLE_CHARACTERS = 1000
@@ -23,10 +24,14 @@ _NUMBER = re.compile(r"(?=.{1,15}$)-?(?:[1-9][0-9]*|0(?=$|\.))(?:\.[0-9]*[1-9]|\
 
 @dataclass
 class ColumnProfile:
-    """One column. `longest` is its longest cell's length in UTF-16 units, and that cell's row."""
+    """One column. `longest` is its longest cell's length in UTF-16 units, and that cell's row.
+
+    `sample` has its first cells that are not empty, and `answers` the first that are not blank.
+    """
 
     nested: bool = False
     sample: list[str] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
     types: set[type] = field(default_factory=set)
     only_numbers: bool = True
     longest: tuple[int, int] = (0, 0)
@@ -36,10 +41,15 @@ class ColumnProfile:
     def add(self, value: Any, row: int, *, counted: bool) -> None:
         text = value if isinstance(value, str) else as_text(value)
         self.filled += bool(text)
-        if len(self.sample) < SAMPLE_SIZE and not isinstance(value, dict):
+        if len(self.answers) < SAMPLE_SIZE and not isinstance(value, dict):
             nested_records = isinstance(value, list) and not all(isinstance(v, str) for v in value)
             if not nested_records and (start := review_text(value)[:_SAMPLE_CHARACTERS].strip()):
-                self.sample.append(start)
+                if len(self.sample) < SAMPLE_SIZE:
+                    self.sample.append(start)
+                if start.isdigit() or not is_blank(start):
+                    self.answers.append(start)
+                else:
+                    self.filled -= 1
         if counted and value is not None:
             self.types.add(_type_of(value))
             self.only_numbers = self.only_numbers and (not text or bool(_NUMBER.fullmatch(text)))

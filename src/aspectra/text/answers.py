@@ -6,7 +6,7 @@
 import re
 
 _LONGEST = 100
-_MARKS_ALONE = re.compile(r"[\s.,?/_\u2010-\u2015\u2026-]*+|\\n")
+_MARKS_ALONE = re.compile(r"[\s_\u2010-\u2015-]*+|[.,?/\u2026]{1,3}|\\n")
 _APOSTROPHES = re.compile("['\u2019`]")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u2015\u2026]+")
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from aspectra.tables.columns.vocabulary import fold, is_known_name, is_question, names_a_review
@@ -17,6 +18,7 @@ _VALUE = re.compile(
     re.IGNORECASE,
 )
 _SECOND_ROW_MARKS = ("response", "open-ended response", "response id", "response type")
+_IMPORT_ID = re.compile(r"""\{\s*["']ImportId""")
 _ANSWERS = ("n/a", "na", "null", "yes", "no", "true", "false", "positive", "negative", "neutral")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*?(?:_|[a-z][A-Z]|\d)\w*")
 
@@ -36,7 +38,8 @@ def find_header(sample: Sequence[tuple[int, Row]], wanted: set[str]) -> Header:
     if not sample:
         return Header(["text"], {}, 0, [])
     rows = [row for _, row in sample]
-    at = _header_position(rows, wanted)
+    questions = _question_row(rows)
+    at = _header_position(rows, wanted) if questions is None else questions
     if at is None:
         width = _usual_width(rows)
         if width == 1:
@@ -62,21 +65,51 @@ def find_header(sample: Sequence[tuple[int, Row]], wanted: set[str]) -> Header:
     ):
         header.insert(0, "")
     second: list[str] = []
-    if at + 1 < len(rows) and _is_second_header(header, rows[at + 1], rows[at + 2 :]):
+    if questions is not None or (
+        at + 1 < len(rows) and _is_second_header(header, rows[at + 1], rows[at + 2 :])
+    ):
         at += 1
         second = [as_text(cell).strip() for cell in rows[at]]
+        header += [""] * (len(second) - len(header) if questions is not None else 0)
         notes.append("The header has two rows; either names a column.")
         question = ""
         for i, caption in enumerate(second[: len(header)]):
             question = header[i] or question
             header[i] = header[i] or (caption and f"{question} - {caption}".removeprefix(" - "))
-    if at + 1 < len(rows) and str(rows[at + 1][0]).startswith('{"ImportId"'):
-        at += 1  # Qualtrics adds a third, for machines
+    if at + 1 < len(rows) and _is_for_machines(rows[at + 1]):
+        at += 1
     columns = unique_names(header)
     captions = {
         column: caption for column, caption in zip(columns, second, strict=False) if caption
     }
     return Header(columns, captions, sample[at][0] + 1, notes)
+
+
+def _question_row(rows: Sequence[Row]) -> int | None:
+    """The upper row of a survey tool's header of two, however few of its cells are filled.
+
+    SurveyMonkey writes a question once, above its first tick box, and leaves the lower row empty
+    under "Respondent ID".
+    """
+    for at, (upper, lower) in enumerate(pairwise(rows[:_MOST_TITLE_ROWS])):
+        if len(filled(upper)) < 2 or any(map(is_value, filled(upper))):
+            continue
+        if at + 2 < len(rows) and _is_for_machines(rows[at + 2]):
+            return at
+        gaps = [not filled([cell]) for cell in lower]
+        if gaps[0] and any(
+            not filled([above]) and not gap for above, gap in zip(upper, gaps, strict=False)
+        ):
+            first = _letters(as_text(upper[0]))
+            marked = any(fold(as_text(cell)) in _SECOND_ROW_MARKS for cell in lower)
+            if first == "respondentid" or (first and marked and is_known_name(upper[0])):
+                return at
+    return None
+
+
+def _is_for_machines(row: Row) -> bool:
+    """Qualtrics adds a third header row, with quotes of either kind."""
+    return any(_IMPORT_ID.match(as_text(cell)) for cell in filled(row)[:1])
 
 
 def _header_position(rows: Sequence[Row], wanted: set[str]) -> int | None:
@@ -143,7 +176,7 @@ def _is_label(cell: str) -> bool:
 
 def _is_second_header(header: Sequence[str], row: Row, below: Sequence[Row]) -> bool:
     cells = filled(row)
-    if len(header) < 2 or not below or any(map(is_value, cells)):
+    if len(header) < 2 or not below or any(map(is_value, cells)) or _is_for_machines(row):
         return False
     if any(fold(cell) in _SECOND_ROW_MARKS for cell in cells):
         return True

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from statistics import fmean
 
 from aspectra.errors import InputError, did_you_mean
+from aspectra.tables.columns import cells
 from aspectra.tables.columns import vocabulary as names
+from aspectra.tables.columns.headings import read_heading
 from aspectra.tables.formats.csv_formulas import is_own_header
 from aspectra.tables.profile import ColumnProfile, TableProfile
 
@@ -18,12 +21,17 @@ _WORD = re.compile(
 _PROSE_WORDS = 2.5
 # One column is plainly the review when its cells are this many times as long as the next's.
 _DOMINANCE = 3
-_COPIES_AND_REPLIES = frozenset(["response", "answer", "html", "translated", "translation"])
+_COPIES_AND_REPLIES = frozenset(
+    "response answer html translated translation clean cleaned processed preprocessed normalized "
+    "normalised lemmatized lemmatised lemmas stemmed tokens tokenized tokenised".split()
+)
+# Copies are looked for among this many columns, since each is compared with every other.
+_MOST_COMPARED = 20
 # Halves of one review: neither is the review, however short the other is.
 _SIDES = frozenset(["positive", "negative", "good", "bad"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Candidate:
     column: str
     words: frozenset[str]
@@ -33,6 +41,9 @@ class _Candidate:
     varied: bool
     # A few short phrases over and over, or one with a changing number, as in "4 out of 5 stars".
     is_label: bool
+    is_data: bool  # JSON, or a survey's closed choices
+    has_heading: bool
+    answers: Sequence[str]
 
     @property
     def is_prose(self) -> bool:
@@ -44,8 +55,8 @@ class _Candidate:
 
     @property
     def is_something_else(self) -> bool:
-        if self.asks:
-            return False
+        if self.is_data or self.asks:
+            return self.is_data
         return bool(
             self.words & (names.NEVER | names.REPLIES | names.TITLES)
             or (self.words & names.SUBJECTS and not self.is_named and not self.is_second_choice)
@@ -108,8 +119,12 @@ def likely_text_columns(
     if len(columns) <= 1 and (columns or not found.first_error):
         return list(columns) or ["text"], []
     every = [_candidate(n, found.table.captions.get(n, ""), p) for n, p in columns.items()]
-    possible = [each for each in every if not each.is_something_else]
-    titles = [each for each in every if each.is_prose and each.words & names.TITLES]
+    possible = _without_copies([each for each in every if not each.is_something_else])
+    titles = [
+        each
+        for each in every
+        if each.is_prose and each.words & names.TITLES and not each.words & names.SUBJECTS
+    ]
     first = [each for each in possible if not each.is_second_choice]
     blank = [
         e for e in possible if e.is_named and not e.length and columns[e.column].types <= {str}
@@ -124,11 +139,27 @@ def likely_text_columns(
         or [each for each in possible if each.is_named and each.length >= 0.5]
         or [each for each in possible if each.length >= 1.5]
     )
+    if len(best) > 1:
+        best = _without_phrases(best)
     if len(best) > 1 and not any(each.asks or each.words & _SIDES for each in best):
         most = max(each.length * each.filled for each in best)
         best = [each for each in best if each.length * each.filled * _DOMINANCE >= most]
-    prose = [each for each in every if each in titles or (each in possible and each.is_prose)]
-    return [each.column for each in best], [each.column for each in prose]
+    prose = {*titles, *(each for each in possible if each.is_prose)}
+    return [each.column for each in best], [each.column for each in every if each in prose]
+
+
+def _without_copies(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    prose = [each for each in candidates if each.is_prose][:_MOST_COMPARED]
+    copies = {a for a, b in permutations(prose, 2) if cells.is_cleaned_copy(a.answers, b.answers)}
+    return [each for each in candidates if each not in copies]
+
+
+def _without_phrases(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Job titles and the like give way to sentences, however few people wrote one."""
+    shares = {each: cells.sentence_share(each.answers) for each in candidates}
+    if max(shares.values()) < 0.5:
+        return candidates
+    return [e for e in candidates if shares[e] > 0.1 or e.is_named or e.has_heading]
 
 
 def _best_of(candidates: Sequence[_Candidate]) -> list[_Candidate]:
@@ -137,27 +168,37 @@ def _best_of(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     named_prose = [each for each in named if each.length >= _PROSE_WORDS]
     strong = [each for each in named if each.words & names.STRONG]
     if strong:
-        return [each for each in strong if each in named_prose] or named_prose or strong
+        return [each for each in strong if each.length >= _PROSE_WORDS] or named_prose or strong
     # A survey's questions are as likely as its closing "comments".
     if named_prose:
-        return [each for each in candidates if each in named_prose or (each.asks and each.is_prose)]
+        likely = {*named_prose, *(each for each in prose if each.asks)}
+        return [each for each in candidates if each in likely]
     return prose or named
 
 
 def _candidate(column: str, caption: str, profile: ColumnProfile) -> _Candidate:
-    sample = [[] if _ADDRESS.fullmatch(text) else _WORD.findall(text) for text in profile.sample]
+    answers, words = profile.answers, frozenset(names.name_words(column))
+    sample = [[] if _ADDRESS.fullmatch(text) else _WORD.findall(text) for text in answers]
     length = fmean(map(len, sample)) if sample else 0.0
     distinct = len(set(map(tuple, sample)))
-    varied = len(sample) < 3 or (distinct > 1 and distinct > len(sample) / 4)
-    numbered = all(any(map(str.isdigit, text)) for text in profile.sample)
+    chosen = not words & names.STRONG and cells.are_choices(answers)
+    varied = not chosen and (len(sample) < 3 or (distinct > 1 and distinct > len(sample) / 4))
+    numbered = all(any(map(str.isdigit, text)) for text in answers)
+    asks = names.is_question(column) or names.is_question(caption)
+    named = bool(words & (names.STRONG | names.WEAK))
     return _Candidate(
         column,
-        frozenset(names.name_words(column)),
-        asks=names.is_question(column) or names.is_question(caption),
+        words,
+        asks=asks,
         length=length,
         filled=profile.filled,
         varied=varied,
-        is_label=length < 0.5 or (not varied and length < (6 if numbered else _PROSE_WORDS)),
+        is_label=chosen
+        or length < 0.5
+        or (not varied and length < (6 if numbered else _PROSE_WORDS)),
+        is_data=cells.are_json(answers) or (not named and (chosen or cells.are_lists(answers))),
+        has_heading=read_heading(column, caption) is not None,
+        answers=answers,
     )
 
 

@@ -35,9 +35,13 @@ BUSINESSES = _words(
     "hotel restaurant company business brand store shop seller merchant vendor host agent admin"
 )
 # Something else, unless the name also has a word for the review.
-SUBJECTS = BUSINESSES | _words("product item app phone model variation location city country")
+SUBJECTS = BUSINESSES | _words(
+    "product item app phone model variation location city country job occupation profession"
+)
 # A name, unless the column holds prose, as "Customer says" does.
 PEOPLE = _words("user customer guest")
+# Whose date or rating it is: "review_rating" comes before the shop's "rating".
+OWN = _words("review reviews reviewer reviewed user")
 _NEUTRAL = _words(
     "number index row key sku asin description response responses answer answers question note "
     "notes pros cons label sentiment polarity aspect term age gender respondent platform"

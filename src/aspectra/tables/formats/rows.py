@@ -1,8 +1,9 @@
 """Make a table from rows of cells, as a CSV file or a sheet has them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from aspectra.errors import InputError
 from aspectra.tables.columns.header import Row, filled, find_header, is_value, unique_names
@@ -15,8 +16,12 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 _TOTAL_NOTE = "Passed over the row of totals at the end."
 
 
-class RepairedRow(list[str]):
-    """A row whose quoting was broken."""
+class FlaggedRow(list[Any]):
+    """A row with something wrong in it, which its record is to be warned of."""
+
+    def __init__(self, cells: Iterable[Any], warning: str) -> None:
+        super().__init__(cells)
+        self.warning = warning
 
 
 def table_from_rows(
@@ -40,7 +45,7 @@ def table_from_rows(
     def read() -> Iterator[Record]:
         empty, held = 0, None
         for line, row in islice(enumerate(rows(), 1), header.skip, None):
-            if not filled(row):
+            if not (filled(row) or isinstance(row, FlaggedRow)):
                 empty += 1
                 continue
             if held:
@@ -60,7 +65,7 @@ def table_from_rows(
 
 
 def _is_total(row: Row) -> bool:
-    label, *sums = filled(row)
+    label, *sums = filled(row) or [""]
     return bool(sums) and fold(str(label)).rstrip(":") in _TOTALS and all(map(is_value, sums))
 
 
@@ -80,8 +85,8 @@ def _record(columns: Sequence[str], row: Row, separator: str | None, line: int) 
     if len(cells) > MAX_COLUMNS:
         error = f"The row has {len(cells):,} cells; the limit is {MAX_COLUMNS:,}."
         return Record(dict(zip(columns, cells, strict=False)), error=error, line=line)
-    if isinstance(row, RepairedRow):
-        warning = "The row's quotes do not pair up, so the stray ones were kept as text."
+    if isinstance(row, FlaggedRow):
+        warning = row.warning
     if separator is not None and len(cells) != width:
         warning = f"The row has {len(cells)} cells where the table has {width} columns."
         # A separator in prose is followed by a space, and one between cells is not.

@@ -13,7 +13,8 @@ from aspectra.errors import InputError
 from aspectra.tables.archives import ZIP
 from aspectra.tables.columns.header import Row
 from aspectra.tables.columns.vocabulary import fold
-from aspectra.tables.formats.rows import table_from_rows
+from aspectra.tables.formats.rows import FlaggedRow, table_from_rows
+from aspectra.tables.formats.workbook_errors import unread_cells
 from aspectra.tables.formats.workbook_limits import (
     MAX_UNPACKED_BYTES,
     check_zipped_workbook,
@@ -33,7 +34,7 @@ def is_workbook(source: Source) -> bool:
 class Workbook:
     def __init__(self, source: Source) -> None:
         self._name, self._source = source.name, source
-        content = io.BytesIO()
+        self._content = content = io.BytesIO()
         with source.binary() as stream:
             while chunk := stream.read(1 << 20):
                 if content.write(chunk) and content.tell() > MAX_UNPACKED_BYTES:
@@ -65,22 +66,29 @@ class Workbook:
 
     def table(self, name: str, wanted: Sequence[str]) -> Table:
         """The parser holds a sheet whole. Its rows go to a file, so that the job need not."""
-        spool = self._source.scratch / f"sheet-{self.sheets.index(name)}"
+        source = self._source
+        spool = source.scratch / f"sheet-{self.sheets.index(name)}"
         if not spool.exists():
             with spool.open("w", encoding="ascii") as file:
                 file.writelines(json.dumps(row, default=_tagged) + "\n" for row in self._rows(name))
 
         def rows() -> Iterator[Row]:
-            with self._source.open(spool) as file:
-                yield from (json.loads(line, object_hook=_untagged) for line in file)
+            with source.open(spool) as file:
+                for cells, warning in (json.loads(line, object_hook=_untagged) for line in file):
+                    yield FlaggedRow(cells, warning) if warning else cells
 
         return table_from_rows(self._name, rows, wanted=wanted, separator=None)
 
-    def _rows(self, name: str) -> Iterator[Row]:
+    def _rows(self, name: str) -> Iterator[tuple[Row, str | None]]:
+        """Each row's cells, and its warning."""
         with self._parsing():
+            zipped = self._source.head(4) == ZIP
+            warnings = unread_cells(self._content, name) if zipped else {}
             sheet = self._book.get_sheet_by_name(name)
-            if sheet.start is not None:
-                yield from ([_cell(value) for value in row] for row in sheet.iter_rows())
+            for position, row in enumerate(() if sheet.start is None else sheet.iter_rows()):
+                yield [_cell(value) for value in row], warnings.pop(position, None)
+            # The parser leaves out last rows that have nothing but unsaved formulas.
+            yield from (([], warning) for warning in warnings.values())
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
