@@ -19,7 +19,7 @@ from runs import record
 
 from aspectra import Analyzer, evaluate
 from aspectra.corpora.benchmarks import load_corpus
-from aspectra.evaluation.predictions import Evaluation
+from aspectra.evaluation.evaluation import Evaluation
 from aspectra.text.words import sentence_key
 
 COURSES = "oats-courses"

@@ -17,7 +17,7 @@ from runs import record
 
 from aspectra import Analyzer, Polarity, Span
 from aspectra.corpora.benchmarks import load_corpus
-from aspectra.evaluation.predictions import Share
+from aspectra.evaluation.evaluation import Share
 from aspectra.opinions import Example
 from aspectra.training.augment.adjectives import OPPOSITE
 from aspectra.training.augment.edits import joined, replaced

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from aspectra import evaluate
-from aspectra.evaluation.predictions import Evaluation, Share
+from aspectra.evaluation.evaluation import Evaluation, Share
 from aspectra.evaluation.scores import Retrieval
 
 # Each column's title, test set and scheme.

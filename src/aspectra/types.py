@@ -1,6 +1,6 @@
 """What the public calls return, beyond the records in `aspectra`, for type annotations."""
 
-from aspectra.evaluation.predictions import Evaluation
+from aspectra.evaluation.evaluation import Evaluation
 from aspectra.graph.folder import GraphFacts
 from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
 from aspectra.summary.totals import Summary, Tally

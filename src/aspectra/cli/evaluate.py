@@ -15,9 +15,12 @@ from aspectra.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
+    from aspectra.evaluation.evaluation import Evaluation
     from aspectra.evaluation.faithfulness import Faithfulness
-    from aspectra.evaluation.predictions import Evaluation
-    from aspectra.evaluation.scores import Interval
+    from aspectra.evaluation.feedback import FeedbackScores
+    from aspectra.evaluation.scores import Interval, LabelScore
 
 
 def evaluate(
@@ -67,7 +70,7 @@ def _show(result: "Evaluation") -> None:
     scores = plain_table("Score", "%", "95% interval", "Precision", "Recall", "Gold")
 
     def add(title: str, value: float, interval: "Interval", *rest: str) -> None:
-        scores.add_row(title, f"{value:.2f}", f"{interval[0]:.1f} to {interval[1]:.1f}", *rest)
+        scores.add_row(title, f"{value:.2f}", _between(interval), *rest)
 
     if given := result.given_terms:
         count = f"{given.count:,}"
@@ -80,8 +83,9 @@ def _show(result: "Evaluation") -> None:
         ("  with opinion-free texts", result.categories_all_sentences),
     ):
         if score:
-            rest = (f"{score.precision:.2f}", f"{score.recall:.2f}", f"{score.gold:,}")
-            add(title, score.f1, score.f1_interval, *rest)
+            add(title, score.f1, score.f1_interval, *_details(score))
+    if feedback := result.feedback:
+        _add_feedback(scores, feedback)
     for title, share in (
         ("Complaints found", result.complaints_found),
         ("Opinion-free texts with no category", result.opinion_free_left_alone),
@@ -107,6 +111,28 @@ def _show(result: "Evaluation") -> None:
             console.print(table)
     gaps = ", ".join(f"{kind} {gap:.3f}" for kind, gap in result.calibration_error.items())
     console.print(f"Expected calibration error of confidence: {gaps or 'no opinions'}")
+
+
+def _add_feedback(table: "Table", feedback: "FeedbackScores") -> None:
+    from aspectra.evaluation.scores import Retrieval
+
+    for title, score in (
+        ("Praise and complaints: F1", feedback.opinions),
+        ("  complaints alone", feedback.complaints),
+        ("Texts with a request: F1", feedback.requests),
+        ("Pairs sharing a topic: F1", feedback.topics),
+    ):
+        if score:
+            interval = _between(score.f1_interval) if isinstance(score, Retrieval) else ""
+            table.add_row(title, f"{score.f1:.2f}", interval, *_details(score))
+
+
+def _between(interval: "Interval") -> str:
+    return f"{interval[0]:.1f} to {interval[1]:.1f}"
+
+
+def _details(score: "LabelScore") -> tuple[str, str, str]:
+    return f"{score.precision:.2f}", f"{score.recall:.2f}", f"{score.gold:,}"
 
 
 def _show_comparison(result: "Evaluation") -> None:

@@ -7,11 +7,13 @@ from dataclasses import replace
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.errors import InputError
+from aspectra.evaluation.evaluation import Evaluation
 from aspectra.evaluation.faithfulness import measure_faithfulness
-from aspectra.evaluation.predictions import Evaluation, Predictions
+from aspectra.evaluation.predictions import Predictions, predict
 from aspectra.evaluation.protocols import in_scheme
 from aspectra.model.folder import load_model
 from aspectra.model.model import Model, Scheme
+from aspectra.model.packaged_schemes import packaged_schemes
 from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
@@ -36,9 +38,11 @@ def evaluate(
 ) -> Evaluation:
     """Score a model on a labelled file, or on a benchmark's test set.
 
-    Without `categories`, the scheme is the model's own that has the labels' categories, or else
+    Without `categories`, an example that names its scheme is analysed under it, and the scores are
+    pooled. For the rest, the scheme is the model's own that has the labels' categories, or else
     one made from their names. `explain` also measures how faithful the explanations are.
-    `against` is another model, to compare with example by example.
+    `against` is another model, to compare with example by example. `linker`, `threads` and
+    `device` are as for `Analyzer`, and `monitor` gets the notes and warnings.
     """
     check_path(labels)
     monitor = monitor or Monitor()
@@ -46,19 +50,18 @@ def evaluate(
     corpus = load_corpus(labels, split="test")
     other = None if against is None else load_model(against, device=device)
     workers = worker_count(threads)
-    pipeline, examples = _prepare(loaded, corpus.examples, categories, workers, monitor)
     if explain:
-        replace(pipeline, explain=True).check_ability(classify=True)
-    predictions = Predictions(pipeline, examples)
+        Pipeline(loaded, None, workers, explain=True).check_ability(classify=True)
+    predictions = _predict(loaded, corpus.examples, categories, workers, monitor)
     result = predictions.score()
-    if not (result.given_terms or result.terms or result.categories):
-        labelled = "categories" if _categories(examples) else "terms"
+    if not (result.given_terms or result.terms or result.categories or result.feedback):
+        labelled = "categories" if _categories(corpus.examples) else "terms"
         raise InputError(
             f"Nothing can be scored: {corpus.name} labels only {labelled}, which the model "
             f"{loaded.name} does not predict."
         )
     if other:
-        theirs = Predictions(*_prepare(other, corpus.examples, categories, workers, monitor))
+        theirs = _predict(other, corpus.examples, categories, workers, monitor)
         comparison = predictions.compare(theirs)
         if not (comparison.given_terms or comparison.categories):
             raise InputError(
@@ -67,12 +70,39 @@ def evaluate(
         result = replace(result, comparison=comparison)
     if not explain:
         return result
-    faithfulness = measure_faithfulness(loaded, corpus.examples, pipeline.threads, monitor)
+    faithfulness = measure_faithfulness(loaded, corpus.examples, workers, monitor)
     if faithfulness is None:
         raise InputError(
             f"Explanations are measured on labelled terms, and {corpus.name} has none."
         )
     return replace(result, explanations=faithfulness)
+
+
+def _predict(
+    model: Model,
+    examples: Sequence[Example],
+    categories: Categories,
+    threads: int,
+    monitor: Monitor,
+) -> Predictions:
+    if categories is not None and not is_auto(categories):
+        return predict(*_prepare(model, examples, categories, threads, monitor))
+    parts = []
+    for name in dict.fromkeys(example.scheme for example in examples):
+        group = [example for example in examples if example.scheme == name]
+        stated = _stated_scheme(model, name, monitor) if name else None
+        parts.append(predict(*_prepare(model, group, stated, threads, monitor)))
+    return Predictions.pooled(parts)
+
+
+def _stated_scheme(model: Model, name: str, monitor: Monitor) -> Categories:
+    """The scheme that the labels name, as far as the model can follow it."""
+    if name in model.schemes:
+        return name
+    if name not in packaged_schemes() or not model.has("describer"):
+        return None
+    monitor.note(f"The model lacks the scheme '{name}', so it goes by its descriptions.")
+    return {each.name: each.description for each in packaged_schemes()[name].categories}
 
 
 def _prepare(

@@ -19,7 +19,7 @@ from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.analysis.readings import Question
 from aspectra.evaluation.concepts import read_concepts, significance
 from aspectra.evaluation.protocols import given_terms
-from aspectra.evaluation.scores import Item, LabelScore, score_sets
+from aspectra.evaluation.scores import LabelScore, ScoredItem, score_sets
 from aspectra.model.model import Model
 from aspectra.monitor import Monitor
 from aspectra.opinions import POLARITIES, Example, Mode, Polarity, Span
@@ -159,7 +159,7 @@ def _after(
     return analysis.opinions[0].polarity if analysis.opinions else None
 
 
-def _parts(mode: Mode) -> set[Item]:
+def _parts(mode: Mode) -> set[ScoredItem]:
     return {(part, None) for part in ("text", "graph") if mode in (part, Mode.BOTH)}
 
 

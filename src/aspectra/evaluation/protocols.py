@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from aspectra.evaluation.scores import Item
+from aspectra.evaluation.scores import ScoredItem
 from aspectra.model.manifest import SchemeInfo
 from aspectra.opinions import Example, Opinion, Polarity
 
 
-def term_items(opinions: Iterable[Opinion], *, with_polarity: bool) -> set[Item]:
+def term_items(opinions: Iterable[Opinion], *, with_polarity: bool) -> set[ScoredItem]:
     """Exact spans. A term that has two categories is still one term."""
     return {
         (o.polarity.value if with_polarity else "term", (o.aspect.start, o.aspect.end))
@@ -18,12 +18,12 @@ def term_items(opinions: Iterable[Opinion], *, with_polarity: bool) -> set[Item]
     }
 
 
-def category_items(opinions: Iterable[Opinion]) -> set[Item]:
+def category_items(opinions: Iterable[Opinion]) -> set[ScoredItem]:
     """(category, polarity) pairs, with repeats collapsed."""
     return {(o.category, o.polarity) for o in opinions if o.category is not None}
 
 
-def gold_category_items(example: Example) -> set[Item]:
+def gold_category_items(example: Example) -> set[ScoredItem]:
     """The pairs that the Hier-GCN paper scores: a category with two polarities is dropped.
 
     The paper also leaves out every sentence for which this gives nothing.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 RESAMPLES = 1000
 # What is found or missed: its label, for the per-label figures, and whatever else must agree.
-Item = tuple[str, Hashable]
+ScoredItem = tuple[str, Hashable]
 Interval = tuple[float, float]
 _Counts = NDArray[np.float64]
 
@@ -46,7 +46,7 @@ class Classification:
     labels: dict[str, LabelScore]
 
 
-def score_sets(texts: Sequence[tuple[set[Item], set[Item]]]) -> Retrieval:
+def score_sets(texts: Sequence[tuple[set[ScoredItem], set[ScoredItem]]]) -> Retrieval:
     """Score each text's (gold, predicted) sets. A wrong polarity is a miss and a false alarm."""
     labels, counts = _count((gold & found, gold, found) for gold, found in texts)
     total = counts.sum(axis=0)
@@ -80,7 +80,17 @@ def score_classes(texts: Sequence[Sequence[tuple[str, str | None]]]) -> Classifi
     )
 
 
-def micro_f1(texts: Sequence[tuple[set[Item], set[Item]]]) -> float:
+def score_counts(right: float, gold: float, predicted: float) -> LabelScore:
+    return LabelScore(
+        precision=round(_percent(right, predicted), 2),
+        recall=round(_percent(right, gold), 2),
+        f1=round(_percent(2 * right, gold + predicted), 2),
+        gold=int(gold),
+        predicted=int(predicted),
+    )
+
+
+def micro_f1(texts: Sequence[tuple[set[ScoredItem], set[ScoredItem]]]) -> float:
     """The F1 of `score_sets` alone, for when it is needed many times."""
     return _micro_f1(_count((gold & found, gold, found) for gold, found in texts)[1].sum(axis=0))
 
@@ -93,7 +103,7 @@ def calibration_error(outcomes: Sequence[tuple[float, bool]], bins: int = 10) ->
     return round(sum(map(abs, gaps.values())) / max(len(outcomes), 1), 4)
 
 
-def _count(texts: Iterable[tuple[Iterable[Item], ...]]) -> tuple[list[str], _Counts]:
+def _count(texts: Iterable[tuple[Iterable[ScoredItem], ...]]) -> tuple[list[str], _Counts]:
     """The labels, and an array (texts, labels, 3) of right, gold and predicted items."""
     tallies = [[Counter(label for label, _ in items) for items in text] for text in texts]
     labels = sorted({label for text in tallies for tally in text for label in tally})
@@ -111,14 +121,7 @@ def _percent(part: float, whole: float) -> float:
 
 
 def _label_score(counts: _Counts) -> LabelScore:
-    right, gold, predicted = counts
-    return LabelScore(
-        precision=round(_percent(right, predicted), 2),
-        recall=round(_percent(right, gold), 2),
-        f1=round(_percent(2 * right, gold + predicted), 2),
-        gold=int(gold),
-        predicted=int(predicted),
-    )
+    return score_counts(*counts)
 
 
 def _accuracy(total: _Counts) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from aspectra.evaluation.predictions import Evaluation
+from aspectra.evaluation.evaluation import Evaluation
 from aspectra.model.model import Model
 from aspectra.model.schemes import resolve_scheme
 from aspectra.training.fit.validation import ValidationSet, predict

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from aspectra.evaluation.predictions import Evaluation
+from aspectra.evaluation.evaluation import Evaluation
 from aspectra.model.model import Model
 from aspectra.training.data.splits import Split
 from aspectra.training.entities.gate import FittedGate

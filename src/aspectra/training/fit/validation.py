@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from aspectra.analysis.pipeline import Pipeline
-from aspectra.evaluation.predictions import Evaluation, Predictions
+from aspectra.evaluation import predictions
+from aspectra.evaluation.evaluation import Evaluation
+from aspectra.evaluation.predictions import Predictions
 from aspectra.model.model import Model
 from aspectra.opinions import Example, Layer
 from aspectra.training.data.splits import Split
@@ -37,7 +39,7 @@ def validation_sets(splits: Sequence[Split]) -> Iterator[ValidationSet]:
 
 def predict(model: Model, held_out: ValidationSet, *, classify: bool = True) -> Predictions:
     scheme = model.schemes.get(held_out.scheme or "")
-    return Predictions(Pipeline(model, scheme, 1), held_out.examples, classify=classify)
+    return predictions.predict(Pipeline(model, scheme, 1), held_out.examples, classify=classify)
 
 
 def overall_score(evaluations: Sequence[Evaluation]) -> float:
