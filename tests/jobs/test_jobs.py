@@ -122,6 +122,15 @@ def test_a_resumed_job_equals_an_unbroken_one(tmp_path, ending):
     assert len(list(tmp_path.iterdir())) == 3
 
 
+def test_a_job_resumes_only_with_the_same_codebook(tmp_path):
+    path, out = source(tmp_path, *[GOOD] * 9), tmp_path / "out.jsonl"
+    for change, said in [("# a comment", "Resuming"), ('ignore = ["x"]', "the codebook changed")]:
+        book, notes = write(tmp_path / "book.toml", "format = 1\n"), Notes()
+        interrupted(path, out, categories=book)
+        analyze(path, out, categories=write(book, f"format = 1\n{change}"), monitor=notes)
+        assert notes.has(said)
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [({}, "input"), ({"model": None}, "model"), ({"min_confidence": 0.1}, "options")],

@@ -35,8 +35,9 @@ class Analyzer:
         """Open the bundled model, a model folder, or a Hugging Face id.
 
         `categories` is a scheme's name, a list of your own categories, a mapping of them to
-        descriptions, or a file of them. The linkers "wikifier" and "spotlight" send sentences to
-        those services. `threads` defaults to every core. `device` is "cpu" or "cuda".
+        descriptions, a codebook as a mapping, or a file of any of these. The linkers "wikifier" and
+        "spotlight" send sentences to those services. `threads` defaults to every core. `device` is
+        "cpu" or "cuda".
         """
         loaded = load_model(model, linker=linker, device=device)
         return cls(Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads)))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from aspectra.analysis.decoding.claims import Decoded
 from aspectra.analysis.decoding.opinions import claims_of, make_decoder, opinion_of
+from aspectra.analysis.examples import fit_to_examples
 from aspectra.analysis.explain.remembering import remembering
 from aspectra.analysis.explain.search import explain_claims
 from aspectra.analysis.expression_pointer import point_at_expressions
@@ -63,7 +64,8 @@ class Findings:
     def analysis(self) -> Analysis:
         claims = claims_of(self.passages, self.named)
         opinions = tuple(opinion_of(self.text, self.scheme, *each) for each in claims)
-        return Analysis(self.text, opinions, tuple(self.warnings))
+        found = Analysis(self.text, opinions, tuple(self.warnings))
+        return self.scheme.rules(found) if self.scheme and self.scheme.rules else found
 
 
 @dataclass
@@ -90,6 +92,14 @@ class Pipeline:
     scheme: Scheme | None
     threads: int
     explain: bool = False
+
+    def __post_init__(self) -> None:
+        """Only a pipeline can read a codebook's examples, so it fits its scheme to them."""
+        if (scheme := self.scheme) and scheme.examples:
+            reader = Pipeline(self.model, replace(scheme, examples=()), self.threads)
+            found = reader.findings(Request(text) for _, text in scheme.examples)
+            fitted = fit_to_examples(self.model, scheme, [each.passages for each in found])
+            object.__setattr__(self, "scheme", fitted)
 
     @property
     def scheme_name(self) -> str | None:

@@ -20,8 +20,8 @@ CategoriesOption = Annotated[
     str,
     typer.Option(
         metavar="auto|SCHEME|a,b,c|FILE",
-        help="A scheme (general, restaurants, hotels, laptops, phones), your own categories, or a "
-        "file of them.",
+        help="A scheme (such as general, apps, shops or restaurants), your own categories, a file "
+        "of them, or a codebook.",
     ),
 ]
 LinkerOption = Annotated[

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Self, TypeGuard
+from typing import Annotated, Any, Literal, Self, TypeGuard
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictStr, ValidationError
 from pydantic_core import ErrorDetails
@@ -54,7 +54,7 @@ class Entry(_Table):
 class Codebook(_Table):
     """Make one with `from_mapping` or `read_codebook`, which check it. `topics` renames topics."""
 
-    format: int = FORMAT
+    format: Literal[1]
     extends: _Phrase | None = None
     ignore: _Phrases = ()
     categories: Annotated[dict[_Phrase, Entry], Field(max_length=MAX_CATEGORIES)] = {}
@@ -83,7 +83,12 @@ class Codebook(_Table):
 
     def to_dict(self) -> dict[str, Any]:
         """The inverse of `from_mapping`, without the keys that say nothing."""
-        return {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def examples(self) -> list[tuple[str, str]]:
+        """Each example, after the name of its category."""
+        return [(name, text) for name, entry in self.categories.items() for text in entry.examples]
 
     @property
     def fingerprint(self) -> str:
@@ -113,7 +118,7 @@ class Codebook(_Table):
                         f"'{key_path(['categories', category, 'topics'])}' lists '{topic}', "
                         f"which '{home}' lists too. Keep it in one."
                     )
-        if (count := sum(len(e.examples) for e in self.categories.values())) > MAX_EXAMPLES:
+        if (count := len(self.examples)) > MAX_EXAMPLES:
             yield f"'categories' has {count:,} examples, and the limit is {MAX_EXAMPLES:,}."
         try:
             self.renamed_topics()

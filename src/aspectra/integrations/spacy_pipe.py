@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import tee
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -45,7 +46,7 @@ def make_opinion_finder(
     nlp: Language,
     name: str,
     model: str | None,
-    categories: str | list[str] | dict[str, str] | None,
+    categories: str | list[str] | dict[str, Any] | None,
     explain: bool,
     threads: int | None,
     device: str,

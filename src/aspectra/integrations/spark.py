@@ -71,9 +71,10 @@ def add_opinions(
         scheme = guess_scheme(loaded, (text for (text,) in sample))
     else:
         scheme = resolve_scheme(loaded, categories)
-    Pipeline(loaded, scheme, 1, explain).check_ability(classify=False)
+    pipeline = Pipeline(loaded, scheme, 1, explain)
+    pipeline.check_ability(classify=False)
     archive = None if folder == BUNDLED else _ship(frame.sparkSession, folder, loaded)
-    order = _Order(archive, loaded.checksum, scheme, explain, min_confidence)
+    order = _Order(archive, loaded.checksum, pipeline.scheme, explain, min_confidence)
 
     def analyse(batches: Iterator[pandas.Series]) -> Iterator[pandas.DataFrame]:
         for batch in batches:

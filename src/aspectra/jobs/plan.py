@@ -108,6 +108,7 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
             "input": given.identity(),
             "model": model.checksum,
             "options": ascii((read, asked)),
+            "codebook": scheme.rules.codebook.fingerprint if scheme and scheme.rules else "",
             "version of Aspectra": __version__,
         }
 
@@ -160,7 +161,7 @@ def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | No
 
 def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | None:
     if not is_auto(options.categories):
-        return resolve_scheme(model, options.categories, options.monitor)
+        return resolve_scheme(model, options.categories, options.monitor, sample)
     scheme = guess_scheme(model, sample)
     if scheme:
         options.monitor.note(f"Chose the '{scheme.info.name}' categories; --categories changes it.")

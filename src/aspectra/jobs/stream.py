@@ -12,6 +12,7 @@ from aspectra.model.language import LanguageCheck
 from aspectra.monitor import Monitor
 from aspectra.opinions import Analysis
 from aspectra.result import Result, finish
+from aspectra.summary.category_advice import CategoryAdvice
 from aspectra.summary.totals import Summary
 from aspectra.tables.texts import Text
 
@@ -33,6 +34,7 @@ class Job:
         """The output is written from its start; what the journal has is not analysed again."""
         done = journal.done if journal else 0
         failed = False
+        advice = CategoryAdvice.for_own(self.pipeline.scheme)
         language: LanguageCheck | None = LanguageCheck(self.pipeline.model.manifest.language)
         with (
             closing(Duplicates()) as duplicates,
@@ -43,6 +45,8 @@ class Job:
                 if journal and not (saved or error):
                     journal.add(position, analysis)
                 write(result := self._result(text, analysis, text.error or error, duplicates))
+                if advice:
+                    advice.add(result)
                 if self.copy:
                     self.copy(result)
                 if result.error and not failed:
@@ -55,6 +59,8 @@ class Job:
                     if due and (warning := language.warning()):
                         self.monitor.warn(warning)
                         language = None
+        if advice:
+            advice.tell(self.monitor)
 
     def _analyses(
         self, journal: Journal | None

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.arrays import Floats
+from aspectra.codebook.rules import Rules
 from aspectra.model.entity_table import EntityTable
 from aspectra.model.manifest import Manifest, SchemeInfo
 from aspectra.text.segmenter import Segmenter
@@ -67,12 +68,17 @@ class Scheme:
 
     Hier-GCN knows them by their queries (m, q) and co-occurrence graphs (4, m, m). An opinion's own
     vector knows them by their `places` (m, D + 1): a direction in the shared space, and a bias.
+
+    A codebook adds its `rules`, and `examples`, each a category's row and a text, which the places
+    have yet to be fitted to: a `Pipeline` does that.
     """
 
     info: SchemeInfo
     queries: Floats | None
     adjacency: Floats | None
     places: Floats | None = None
+    rules: Rules | None = None
+    examples: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

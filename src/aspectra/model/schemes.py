@@ -4,24 +4,28 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from aspectra.arrays import Floats, unit
-from aspectra.errors import InputError, ModelError
-from aspectra.model.category_files import FILE_ENDINGS, as_pairs, read_categories
+from aspectra.codebook.codebook import MAX_CATEGORIES, Codebook
+from aspectra.codebook.rules import Rules
+from aspectra.errors import InputError, ModelError, did_you_mean
+from aspectra.model.category_files import FILE_ENDINGS, as_categories, read_categories
 from aspectra.model.manifest import Category, SchemeInfo
 from aspectra.model.model import Model, Scheme
 from aspectra.monitor import Monitor
 from aspectra.system.paths import StrPath
 from aspectra.text.words import lower_words
 
-Categories = StrPath | Sequence[str] | Mapping[str, str] | None
+Categories = StrPath | Sequence[str] | Mapping[str, Any] | Codebook | None
 
 DEFAULT_SCHEME = "general"
-MAX_CATEGORIES = 1000
+CUSTOM = "custom"
 # A quarter of hotel reviews mention a meal, so a domain's cues must be in half of the texts or,
 # where those are short, be as dense as in its own reviews.
 _CUE_SHARE = 0.5
@@ -29,11 +33,12 @@ _SHORT_TEXT_CUE_DENSITY = 0.015
 
 
 def resolve_scheme(
-    model: Model, categories: Categories, monitor: Monitor | None = None
+    model: Model, categories: Categories, monitor: Monitor | None = None, texts: Sequence[str] = ()
 ) -> Scheme | None:
     """A string is a scheme's name first, then an existing file, and otherwise a list.
 
-    With no text to go by, "auto" is the default scheme.
+    With no text to go by, "auto" is the default scheme. A codebook that has only rules takes the
+    scheme that suits `texts`.
     """
     if categories is None or is_auto(categories):
         return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
@@ -49,8 +54,12 @@ def resolve_scheme(
                 )
             return scheme
     if isinstance(categories, str | PathLike):
-        return _describe(model, read_categories(categories))
-    return _describe(model, as_pairs(categories))
+        given = read_categories(categories)
+    else:
+        given = as_categories(categories)
+    if isinstance(given, Codebook):
+        return _from_codebook(model, given, texts, monitor or Monitor())
+    return _describe(model, given)
 
 
 def is_auto(categories: Categories) -> bool:
@@ -86,6 +95,58 @@ def _is_file(name: str) -> bool:
         return False
 
 
+def _from_codebook(
+    model: Model, codebook: Codebook, texts: Sequence[str], monitor: Monitor
+) -> Scheme:
+    base = None if codebook.categories else guess_scheme(model, texts)
+    if (name := codebook.extends) is not None:
+        if name.lower() not in model.schemes:
+            raise InputError(
+                f"Cannot use the codebook: 'extends' is '{name}', and the model's schemes are: "
+                f"{', '.join(model.schemes) or 'none'}.{did_you_mean(name, model.schemes)}"
+            )
+        base = model.schemes[name.lower()]
+    kept = base.info.names if base else []
+    entries = codebook.categories.items()
+    pairs = [(n, entry.description) for n, entry in entries if entry.description or n not in kept]
+    scheme = base if base and not pairs else _describe(model, pairs)
+    if base and pairs:
+        scheme = _extended(base, scheme)
+    examples = tuple((scheme.info.names.index(name), text) for name, text in codebook.examples)
+    if examples and scheme.places is None:
+        monitor.warn(
+            f"The model {model.name} cannot learn from examples, so it goes by the codebook's "
+            "descriptions and rules alone."
+        )
+        examples = ()
+    return replace(scheme, rules=Rules(codebook), examples=examples)
+
+
+def _extended(base: Scheme, own: Scheme) -> Scheme:
+    """`base`'s categories and then `own`'s, of which one with a name of `base`'s replaces it."""
+    kept = [row for row, name in enumerate(base.info.names) if name not in own.info.names]
+    labels = {category.name: category.label for category in base.info.categories}
+    categories = (
+        *(base.info.categories[row] for row in kept),
+        *(c.model_copy(update={"label": labels.get(c.name, c.label)}) for c in own.info.categories),
+    )
+    changes = {"name": own.info.name, "categories": categories, "filing": own.info.filing}
+    info = base.info.model_copy(update=changes)
+    if base.places is not None and own.places is not None:
+        return Scheme(info, None, None, np.concatenate([base.places[kept], own.places]))
+    assert base.queries is not None
+    assert base.adjacency is not None
+    assert own.queries is not None
+    adjacency = _self_loops(len(categories))
+    adjacency[:, : len(kept), : len(kept)] = base.adjacency[:, kept][:, :, kept]
+    return Scheme(info, np.concatenate([base.queries[kept], own.queries]), adjacency)
+
+
+def _self_loops(count: int) -> Floats:
+    """The graphs of categories for which nothing has been counted."""
+    return np.tile(np.eye(count, dtype=np.float32), (4, 1, 1))
+
+
 def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
     names = [name for name, _ in pairs]
     if not model.takes_descriptions:
@@ -98,7 +159,7 @@ def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The category '{repeated[0]}' is listed twice. Remove one.")
     info = SchemeInfo(
-        name="custom",
+        name=CUSTOM,
         categories=tuple(describe_category(*pair) for pair in pairs),
         **model.manifest.decoding.own.model_dump(),
         filing=rules.own if (rules := model.manifest.opinions) else None,
@@ -108,9 +169,7 @@ def _describe(model: Model, pairs: Sequence[tuple[str, str]]) -> Scheme:
         places = unit(np.stack([np.mean(each, axis=0) for each in rows]))
         return Scheme(info, None, None, np.pad(places, [(0, 0), (0, 1)]))
     queries = [_query(model, category) for category in info.categories]
-    # Nothing has been counted for these categories, so their graphs are self-loops.
-    adjacency = np.tile(np.eye(len(names), dtype=np.float32), (4, 1, 1))
-    return Scheme(info, np.stack(queries), adjacency)
+    return Scheme(info, np.stack(queries), _self_loops(len(names)))
 
 
 def wordings(category: Category) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from aspectra.corpora.checks import first_occurrence, parse_flag, parse_polarity
 from aspectra.model.manifest import SchemeInfo
 from aspectra.model.packaged_schemes import packaged_schemes
+from aspectra.model.schemes import CUSTOM
 from aspectra.opinions import OVERALL, Entity, Opinion, Polarity, Span
 from aspectra.results.table_columns import FIRST_NAMES, LATER_NAMES
 from aspectra.tables.formats.csv_formulas import later_column
@@ -16,7 +17,6 @@ from aspectra.text.sentences import split_sentences
 
 _SAID = ("aspect", "expression", "category", "topic")
 _NO_NAME = ("", "-", "none", "null", "n/a")
-_CUSTOM = "custom"
 # A table is under a built-in scheme if that has most of its opinions, and it a third of the names.
 _SCHEME_SHARE, _NAMES_SHARE = 0.7, 1 / 3
 
@@ -68,7 +68,7 @@ class Names:
         for name, count in categories.items():
             used[_fold(name)] += 0 if _fold(name) in _NO_NAME else count
         scheme = _scheme_of(+used)
-        self.scheme = scheme.name if scheme else _CUSTOM if +used else None
+        self.scheme = scheme.name if scheme else CUSTOM if +used else None
         self._categories = (
             _commonest(categories)
             | dict.fromkeys(_NO_NAME)

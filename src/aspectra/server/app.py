@@ -25,7 +25,7 @@ from aspectra.server.texts import Service
 _ASSETS = Assets("aspectra.server", "aspectra.report")
 _SWEEP_SECONDS = 60
 # pydantic puts the name of each type that it tried into a problem's place.
-_TYPE = re.compile(r"\[|^constrained-")
+_TYPE = re.compile(r"\[|^constrained-|^Codebook$")
 
 
 def make_app(

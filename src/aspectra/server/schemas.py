@@ -13,6 +13,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from aspectra.codebook.codebook import Codebook, is_codebook
+from aspectra.errors import InputError
 from aspectra.results.read import SavedResult
 from aspectra.server.limits import (
     MAX_ASPECTS,
@@ -42,9 +44,24 @@ Description = Annotated[str, Field(max_length=1000)]
 _WHOLE = BeforeValidator(lambda x: int(x) if isinstance(x, float) and x.is_integer() else x)
 Offsets = Annotated[list[Annotated[NonNegativeInt, _WHOLE]], Field(min_length=2, max_length=2)]
 _SOME = Field(min_length=1, max_length=MAX_CATEGORIES)
-RequestedCategories = (
-    Name | Annotated[list[Name], _SOME] | Annotated[dict[Name, Description], _SOME] | None
-)
+
+
+def _checked_codebook(categories: object) -> object:
+    """A codebook's own errors name its keys, which those of a union would not."""
+    if not is_codebook(categories):
+        return categories
+    try:
+        codebook = Codebook.from_mapping(categories)
+        if len(codebook.categories) > MAX_CATEGORIES or len(codebook.examples) > MAX_TEXTS:
+            raise InputError(f"Give at most {MAX_CATEGORIES} categories and {MAX_TEXTS} examples")
+    except InputError as error:
+        said = {"said": str(error).removesuffix(".")}
+        raise PydanticCustomError("codebook", "{said}", said) from None
+    return codebook
+
+
+_Flat = Annotated[list[Name], _SOME] | Annotated[dict[Name, Description], _SOME]
+RequestedCategories = Annotated[Name | _Flat | Codebook | None, BeforeValidator(_checked_codebook)]
 
 
 class _Request(BaseModel):
@@ -52,8 +69,8 @@ class _Request(BaseModel):
 
     categories: RequestedCategories = Field(
         default=None,
-        description='A scheme\'s name, "auto", a list of your own categories, or a mapping of them '
-        "to descriptions. Null is the service's default.",
+        description='A scheme\'s name, "auto", a list of your own categories, a mapping of them '
+        "to descriptions, or a codebook. Null is the service's default.",
     )
     explain: bool = Field(default=False, description="Add the words and entities behind each.")
     min_confidence: float = Field(

@@ -1,6 +1,7 @@
 """The loaded model behind the routes, with each request's categories."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 
 from aspectra.analysis.pipeline import Pipeline, Request
+from aspectra.codebook.codebook import Codebook
 from aspectra.errors import AspectraError, InputError
 from aspectra.model.model import Scheme
 from aspectra.model.schemes import guess_scheme, resolve_scheme
@@ -33,7 +35,9 @@ class Service:
         self.batcher = Batcher(limits, pipeline.threads)
         self._describing = threading.Lock()
         self._described = lru_cache(maxsize=32)(
-            lambda pairs: resolve_scheme(pipeline.model, dict(pairs))
+            lambda given: (
+                replace(pipeline, scheme=resolve_scheme(pipeline.model, json.loads(given))).scheme
+            )
         )
 
     async def answer(
@@ -78,6 +82,8 @@ class Service:
                     "Give your own categories as a list."
                 )
             return model.schemes[categories.lower()]
-        pairs = categories if isinstance(categories, dict) else dict.fromkeys(categories or (), "")
+        if isinstance(categories, list):
+            categories = dict.fromkeys(categories, "")
+        given = categories.to_dict() if isinstance(categories, Codebook) else categories
         with self._describing:  # like requests then find the scheme made
-            return self._described(tuple(pairs.items()))
+            return self._described(json.dumps(given))

@@ -192,6 +192,7 @@ class ExpressionDecoder:
             topic=self.topics.of(vectors, reading.passage, aspect, words) if self.topics else None,
             request=best == _NEGATIVE and candidates.request[row] >= self.rules.request_threshold,
             vectors=vectors,
+            no_category=float(candidates.no_category[row]),
         )
 
 

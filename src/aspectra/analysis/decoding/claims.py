@@ -42,6 +42,7 @@ class Claim:
     topic: str | None = None
     request: bool = False
     vectors: Vectors | None = None
+    no_category: float = 0.0  # the logit against which the categories compete
     explanation: Explanation | None = None
 
     @property
