@@ -1,10 +1,12 @@
+from functools import partial
+
 import pandas
 import polars
 import pytest
 
 from aspectra import Analyzer, AspectraError, analyze_column
 
-from helpers import TINY_MODEL
+from helpers import ROOT, TINY_MODEL, Notes, blocks
 
 TWO = "the pizza was great. our staff was awful."
 TEXTS = [TWO, None, "", "the soup was bad."]
@@ -46,3 +48,24 @@ def test_an_empty_column_has_the_same_types_and_a_bad_text_costs_one_row(series)
 def test_a_whole_frame_is_refused():
     with pytest.raises(AspectraError, match=r'frame\["review"\], not a DataFrame'):
         analyze_column(pandas.DataFrame({"review": TEXTS}))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [None, {"review": TEXTS}, pandas.DataFrame({"a": TEXTS}), polars.DataFrame({"a": TEXTS})],
+)
+def test_analyze_many_does_not_read_a_frames_column_names(texts):
+    with pytest.raises(AspectraError, match="analyze_many takes texts, not a"):
+        Analyzer.load(TINY_MODEL).analyze_many(texts)
+
+
+def test_the_documented_join_holds_for_a_repeated_index_and_a_column_named_text():
+    [example] = [code for code in blocks(ROOT / "docs/python.md", "python") if ".join(" in code]
+    reviews = pandas.DataFrame({"review": [TWO, TEXTS[3]], "text": ["a", "b"]}, index=[0, 0])
+    notes = Notes()
+    names = {"reviews": reviews, "analyze_column": partial(analyze_column, model=TINY_MODEL)}
+    exec("\n".join(example.splitlines()[4:6]), names)
+    found = names["opinions"][["text_input", "aspect"]].to_numpy().tolist()
+    assert found == [["a", "pizza"], ["a", "staff"], ["b", "soup"]]
+    analyze_column(reviews["review"], model=TINY_MODEL, monitor=notes)
+    assert "index repeats" in notes.warnings[0]

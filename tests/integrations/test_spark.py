@@ -69,9 +69,7 @@ def expected(analyzer, least=0.0, **options):
         None
         if text is None or len(text) > MAX_CHARACTERS
         else [
-            o.to_dict()
-            for o in analyzer.analyze(text.replace("N/A", ""), **options).opinions
-            if o.confidence >= least
+            o.to_dict() for o in analyzer.analyze(text, **options).opinions if o.confidence >= least
         ]
         for text in TEXTS
     ]

@@ -49,10 +49,10 @@ def test_blank_failed_and_duplicate_texts_keep_their_lines_and_are_counted(tmp_p
 
 
 def test_an_unforeseen_failure_costs_one_record(tmp_path, monkeypatch):
-    def read_passage(model, scheme, passage, *rest, real=pipeline.read_passage):
-        return 1 / 0 if "staff" in passage.sentence.text else real(model, scheme, passage, *rest)
+    def answer(self, tasks, real=pipeline.Pipeline._answer):
+        return 1 / 0 if any("staff" in task.text for task in tasks) else real(self, tasks)
 
-    monkeypatch.setattr(pipeline, "read_passage", read_passage)
+    monkeypatch.setattr(pipeline.Pipeline, "_answer", answer)
     summary = analyze(source(tmp_path, GOOD, BAD, GOOD))
     assert (summary.failed_rows, summary.opinions) == ([2], 2)
 
@@ -86,6 +86,35 @@ def test_auto_picks_the_scheme_and_another_language_is_warned_of_once(tmp_path):
     )
     [warning] = notes.warnings
     assert "only English" in warning
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"),
+    [
+        (None, ["Pros:", "Suggestions:", None]),
+        ("Cons", ["Cons:"] * 3),
+        ({"liked": "none", "Q3": "cons"}, [None, "Suggestions:", "Cons:"]),
+    ],
+)
+def test_a_columns_heading_reaches_the_model(tmp_path, monkeypatch, heading, expected):
+    def watching(self, requests, real=pipeline.Pipeline.run):
+        asked.extend(requests)
+        return real(self, asked)
+
+    asked, notes, columns = [], Notes(), ["Liked", "What could we improve?", "Q3"]
+    monkeypatch.setattr(pipeline.Pipeline, "run", watching)
+    path = write(tmp_path / "a.csv", f"{','.join(columns)}\nthe soup,our staff,{GOOD}\n")
+    analyze(path, text_column=columns, heading=heading, monitor=notes)
+    assert [request.heading for request in asked] == expected
+    assert notes.has("Read 'Liked' as pros") == (heading is None)
+
+
+@pytest.mark.parametrize(
+    ("heading", "message"), [("bad", "one of pros, cons"), ({"id": "cons"}, "not a --text-column")]
+)
+def test_a_wrong_heading_is_refused(tmp_path, heading, message):
+    with pytest.raises(AspectraError, match=message):
+        analyze(source(tmp_path, GOOD), heading=heading)
 
 
 class StopAfter(Notes):

@@ -19,11 +19,13 @@ def test_an_absent_provider_or_an_unknown_device_is_named():
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_falling_back_on_the_processor_is_an_error(monkeypatch):
-    real = onnxruntime.InferenceSession
+    real, preloaded = onnxruntime.InferenceSession, []
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: preloaded.append(True))
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     monkeypatch.setattr(onnxruntime, "InferenceSession", lambda graph, *_, **__: real(graph))
     with pytest.raises(AspectraError, match="cannot start on cuda:1"):
         Analyzer.load(TINY_MODEL, device="cuda:1")
+    assert preloaded
 
 
 def test_the_encoder_for_a_gpu_gives_the_same_states_in_floats():

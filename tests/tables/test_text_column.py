@@ -104,7 +104,9 @@ def test_real_exports_need_no_flags(real_data, tmp_path, name, column, with_text
     notes = Notes()
     summary = analyze_file(real_data / "exports" / name, limit=12, monitor=notes)
     assert summary.scheme == "general"
-    assert len(notes.warnings) == ("insurer" in name)
+    assert len(notes.warnings) == (
+        name in ("insurer-utf16.csv", "app-store.csv")
+    )  # Finnish, Spanish
 
 
 def test_several_columns_give_a_result_each_and_a_caption_names_one(tmp_path):

@@ -1,26 +1,70 @@
 """The library's front door."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Self
 
 from aspectra.analysis.named_aspects import Aspect
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.errors import InputError
-from aspectra.model.folder import load_model
+from aspectra.errors import InputError, ModelError
+from aspectra.model.folder import load_model, model_folder
+from aspectra.model.model import Model
 from aspectra.model.schemes import Categories, resolve_scheme
 from aspectra.opinions import Analysis
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
 
 
-class Analyzer:
-    """Finds opinions in texts. Make one with `Analyzer.load`; threads can share it."""
+@dataclass(frozen=True)
+class _Origin:
+    """What an analyzer was opened with. `identity` tells it from others in every process."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    model: StrPath | None
+    linker: str
+    device: str
+    threads: int | None
+    checksum: str
+    categories: Categories = field(default=None, compare=False)
+    identity: str = ""
+
+    def with_categories(self, categories: Categories, model: Model) -> Self:
+        is_file = isinstance(categories, str | os.PathLike) and os.path.isfile(categories)
+        if is_file and str(categories).lower() not in model.schemes:
+            categories = os.path.abspath(str(categories))
+        return replace(self, categories=categories, identity=os.urandom(8).hex())
+
+
+@lru_cache(maxsize=4)
+def _reopened(origin: _Origin) -> Pipeline:
+    """A pool sends its workers the analyzer anew with each task."""
+    model = load_model(origin.model, linker=origin.linker, device=origin.device)
+    if model.checksum != origin.checksum:
+        raise ModelError(f"The model {model.name} has changed since it was loaded. Load it again.")
+    return Pipeline(model, resolve_scheme(model, origin.categories), worker_count(origin.threads))
+
+
+class Analyzer:
+    """Finds opinions in texts. Make one with `Analyzer.load`; threads can share it.
+
+    One that is sent to another process opens its model again there.
+    """
+
+    def __init__(self, pipeline: Pipeline, origin: _Origin | None = None) -> None:
         if not isinstance(pipeline, Pipeline):
             raise InputError(f"To open a model, call Analyzer.load({pipeline!r}).")
         self._pipeline = pipeline
+        self._origin = origin
+
+    def __getstate__(self) -> dict[str, _Origin | None]:
+        return {"_origin": self._origin}
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        """In another process. This waits for the first use, where an error can be reported."""
+        assert self._origin, "Only an analyzer from Analyzer.load can be opened again."
+        return _reopened(self._origin)
 
     @classmethod
     def load(
@@ -40,12 +84,20 @@ class Analyzer:
         "cpu" or "cuda".
         """
         loaded = load_model(model, linker=linker, device=device)
-        return cls(Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads)))
+        pipeline = Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads))
+        folder = model_folder(model) if model else None
+        origin = _Origin(
+            folder.absolute() if folder else model, linker, device, threads, loaded.checksum
+        )
+        return cls(pipeline, origin.with_categories(categories, loaded))
 
     def with_categories(self, categories: Categories) -> Self:
         """An analyzer for other categories, which shares this one's model."""
-        scheme = resolve_scheme(self._pipeline.model, categories)
-        return type(self)(replace(self._pipeline, scheme=scheme))
+        model = self._pipeline.model
+        pipeline = replace(self._pipeline, scheme=resolve_scheme(model, categories))
+        return type(self)(
+            pipeline, self._origin and self._origin.with_categories(categories, model)
+        )
 
     @property
     def scheme(self) -> str | None:
@@ -69,6 +121,16 @@ class Analyzer:
         """
         if isinstance(texts, str | bytes):
             raise InputError("analyze_many takes several texts. For one, call analyze.")
+        # A frame or a mapping would give the names of its columns.
+        if (
+            not isinstance(texts, Iterable)
+            or isinstance(texts, Mapping)
+            or hasattr(texts, "columns")
+        ):
+            raise InputError(
+                f"analyze_many takes texts, not a {type(texts).__name__}. Give it a list, or one "
+                'column, such as frame["review"].'
+            )
         pipeline = replace(self._pipeline, explain=explain)
         pipeline.check_ability(classify=False)
         return pipeline.analyses(map(Request, texts))

@@ -22,8 +22,9 @@ from aspectra.analysis.readings import Offsets, Question
 from aspectra.analysis.scheduling import Answer, Task, start
 from aspectra.errors import InputError, ModelError
 from aspectra.model.model import Model, Scheme
-from aspectra.opinions import Analysis
+from aspectra.opinions import FOREIGN_WARNING, Analysis
 from aspectra.system.cores import worker_pool
+from aspectra.text.answers import is_blank
 from aspectra.text.markup import clean
 from aspectra.text.passages import Passage
 from aspectra.text.pros_cons import Heading, is_heading
@@ -60,11 +61,12 @@ class Findings:
     named: list[Offsets] | None = None
     warnings: list[str] = field(default_factory=list)
     passages: list[Decoded] = field(default_factory=list)
+    language: str | None = None
 
     def analysis(self) -> Analysis:
         claims = claims_of(self.passages, self.named)
         opinions = tuple(opinion_of(self.text, self.scheme, *each) for each in claims)
-        found = Analysis(self.text, opinions, tuple(self.warnings))
+        found = Analysis(self.text, opinions, tuple(self.warnings), self.language)
         return self.scheme.rules(found) if self.scheme and self.scheme.rules else found
 
 
@@ -88,10 +90,13 @@ class _Work:
 
 @dataclass(frozen=True)
 class Pipeline:
+    """With `screen`, a non-answer or a text in another language is left unread."""
+
     model: Model
     scheme: Scheme | None
     threads: int
     explain: bool = False
+    screen: bool = True
 
     def __post_init__(self) -> None:
         """Only a pipeline can read a codebook's examples, so it fits its scheme to them."""
@@ -157,6 +162,13 @@ class Pipeline:
                 f"{MAX_CHARACTERS:,}. Split it into several."
             )
         findings = Findings(text, self.scheme)
+        if self.screen:
+            if request.aspects is None and is_blank(text):
+                return _Work(self, findings)
+            findings.language, is_foreign = self.model.language.judge(text)
+            if is_foreign:
+                findings.warnings.append(FOREIGN_WARNING)
+                return _Work(self, findings)
         if request.aspects is not None:
             findings.named, findings.warnings = locate_aspects(text, request.aspects)
             if not findings.named:

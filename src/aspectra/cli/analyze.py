@@ -45,6 +45,13 @@ def analyze(
     aspect_column: Annotated[
         str | None, typer.Option(metavar="C", help="Score the aspects that this column names.")
     ] = None,
+    heading: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[C=]pros|cons|suggestions|none",
+            help="What a text column's answers are. Default: read from its name.",
+        ),
+    ] = None,
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or number.")
     ] = None,
@@ -97,6 +104,7 @@ def analyze(
         encoding=encoding,
         text_column=text_column,
         aspect_column=aspect_column,
+        heading={c: kind for c, _, kind in (each.rpartition("=") for each in heading or ())},
         limit=limit,
         min_confidence=min_confidence,
         drop_duplicates=drop_duplicates,

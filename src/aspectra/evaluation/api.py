@@ -127,7 +127,7 @@ def _prepare(
             f"The scheme '{scheme.info.name}' has only {_coverage(scheme, gold):.0%} of the "
             "labelled categories. The others count as misses."
         )
-    return Pipeline(model, scheme, threads), examples
+    return Pipeline(model, scheme, threads, screen=False), examples
 
 
 def _scheme_for(

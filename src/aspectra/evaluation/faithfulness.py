@@ -155,7 +155,7 @@ def _after(
         text = text[: word.start] + text[word.end :]
     shift = sum(word.end - word.start for word in words if word.start < span[0])
     request = Request(text, [(span[0] - shift, span[1] - shift)])
-    [analysis] = Pipeline(model, None, 1).analyses([request])
+    [analysis] = Pipeline(model, None, 1, screen=False).analyses([request])
     return analysis.opinions[0].polarity if analysis.opinions else None
 
 

@@ -24,19 +24,37 @@ def analyze_column(
     min_confidence: float = 0.0,
     threads: int | None = None,
     device: str = "cpu",
+    heading: str | None = None,
     monitor: Monitor | None = None,
 ) -> Any:
     """A row for each opinion, and one with no opinion for a text that has none or is missing.
 
     The columns are those of the CSV output. A pandas result has the column's index, repeated.
+
+    Args:
+        column: A pandas or Polars Series of texts. The result is a frame of the same library.
+        model: A model folder or a Hugging Face id. By default, the bundled model.
+        categories: As for `Analyzer.load`, or "auto" to pick a scheme by the first texts.
+        explain: Add the words and entities behind each opinion.
+        min_confidence: Leave out opinions that are less sure than this, from 0 to 1.
+        threads: The number of workers. By default, one for each core.
+        device: "cpu", "cuda", or one such as "cuda:1".
+        heading: "pros", "cons" or "suggestions", if the texts answer such a question.
+        monitor: Is given the notes, warnings and progress. By default they are logged.
     """
     library = _library_of(column)
     texts = column.to_list()
     if library == "pandas":
         texts = [None if gone else t for t, gone in zip(texts, column.isna(), strict=True)]
+        if not column.index.is_unique:
+            (monitor or Monitor()).warn(
+                "The column's index repeats, so a join on it would put opinions on the wrong "
+                "reviews. Call reset_index() on the frame first, or match by `row`."
+            )
     options = Options(
         text_column="text",
         min_confidence=min_confidence,
+        heading=heading,
         model=model,
         categories=categories,
         explain=explain,

@@ -73,6 +73,10 @@ def _opinions(doc: Doc) -> tuple[Opinion, ...]:
     return tuple(map(Opinion.from_dict, doc.user_data.get(_STORED, ())))
 
 
+def _language(doc: Doc) -> str | None:
+    return doc.user_data.get(_LANGUAGE)
+
+
 Doc.set_extension("opinions", getter=_opinions, force=True)
 # Other packages set `doc._.language`, so ours has a longer name.
-Doc.set_extension("opinions_language", getter=lambda doc: doc.user_data.get(_LANGUAGE), force=True)
+Doc.set_extension("opinions_language", getter=_language, force=True)

@@ -27,7 +27,6 @@ from aspectra.result import finish
 from aspectra.system.atomic import replacing
 from aspectra.system.paths import StrPath
 from aspectra.tables.profile import SAMPLE_SIZE
-from aspectra.text.answers import is_blank
 
 _SPAN = "text: string, start: int, end: int"
 _ENTITY = "id: string, label: string"
@@ -55,6 +54,15 @@ def add_opinions(
     """`frame` with two more columns: the opinions, and the same name with "_error".
 
     A null text has null opinions. So has one that cannot be analysed, and its error says why.
+
+    Args:
+        frame: A Spark DataFrame.
+        text_column: The name of its column of texts.
+        output_column: The name for the opinions.
+        model: A model folder on the driver, or a Hugging Face id. By default, the bundled model.
+        categories: As for `Analyzer.load`, or "auto" to pick a scheme by the first texts.
+        explain: Add the words and entities behind each opinion.
+        min_confidence: Leave out opinions that are less sure than this, from 0 to 1.
     """
     require_extra("spark", "add_opinions", "pyspark", "pandas", "pyarrow")
     import pandas
@@ -147,7 +155,7 @@ class _Order:
         task = TaskContext.get()
         model = _worker_model(self.archive, self.checksum)
         pipeline = Pipeline(model, self.scheme, int(task.cpus()) if task else 1, self.explain)
-        results = pipeline.run(Request(t if t and not is_blank(t) else "") for t in texts)
+        results = pipeline.run(Request(text or "") for text in texts)
         for text, found in zip(texts, results, strict=True):
             analysis, error = finish(text or "", found, self.min_confidence)
             opinions = [opinion.to_dict() for opinion in analysis.opinions]

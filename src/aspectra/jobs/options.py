@@ -1,6 +1,6 @@
 """The one record of what a job was asked to do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -10,6 +10,7 @@ from aspectra.model.schemes import Categories
 from aspectra.monitor import Monitor
 from aspectra.system.paths import StrPath, check_path
 from aspectra.tables.columns.choose import ReportOptions
+from aspectra.tables.columns.headings import HEADINGS
 
 _NAMES = ("by", "date_column", "rating_column", "aspect_column", "encoding")
 
@@ -28,6 +29,7 @@ class Options:
     date_order: str | None = None
     text_column: str | Sequence[str] | None = ()
     aspect_column: str | None = None
+    heading: str | Mapping[str, str] | None = None
     sheet: str | int | None = None
     encoding: str | None = None
     limit: int | None = None
@@ -51,6 +53,9 @@ class Options:
             )
         if not isinstance(self.sheet, str | Integral | None):
             raise InputError(f"sheet is a name, or a number from 1, not {self.sheet!r}.")
+        for kind in self.headings.values():
+            if not (isinstance(kind, str) and kind.lower() in HEADINGS):
+                raise InputError(f"A --heading is one of {', '.join(HEADINGS)}, not {kind!r}.")
         if self.report is not None:
             check_path(self.report)
         if self.limit is not None and not (isinstance(self.limit, Integral) and self.limit >= 0):
@@ -65,6 +70,13 @@ class Options:
         if named is None:
             return []
         return [named] if isinstance(named, str) or not isinstance(named, Iterable) else list(named)
+
+    @property
+    def headings(self) -> Mapping[str, str]:
+        """By column, where "" stands for every other."""
+        if isinstance(self.heading, Mapping):
+            return self.heading
+        return {} if self.heading is None else {"": self.heading}
 
     @property
     def page(self) -> ReportOptions:

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from aspectra import __version__
 from aspectra.analysis.pipeline import Pipeline
+from aspectra.errors import InputError
 from aspectra.jobs.journal import Journal
 from aspectra.jobs.options import Options
 from aspectra.jobs.output_file import OutputFile, work_folder
@@ -27,16 +28,24 @@ from aspectra.system.checksums import sha256
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
 from aspectra.tables.columns.choose import choose_columns
+from aspectra.tables.columns.headings import HEADINGS, read_heading
 from aspectra.tables.columns.text import choose_text_column, find_column
 from aspectra.tables.open import open_table
 from aspectra.tables.profile import TableProfile, profile_table
 from aspectra.tables.source import open_source
 from aspectra.tables.table import Record, Table
 from aspectra.tables.texts import Text, texts_of
+from aspectra.text.pros_cons import Heading
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None
 _Target = OutputFile | IO[bytes] | Callable[[Result], None] | None
+_MEANINGS = {
+    "Pros:": "pros: a thing that is only named there is praised",
+    "Cons:": "cons: a thing that is only named there is faulted",
+    "Suggestions:": "suggestions: a thing that is only named there is asked for",
+    None: "comments of any kind",
+}
 
 
 def run_file(file: StrPath, output: Output, options: Options) -> Summary:
@@ -82,6 +91,7 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
     for note in given.table.notes:
         monitor.note(note)
     columns, aspect_column = _columns(found, options)
+    headings = _headings(found, columns, options)
     page, reporting = _report(found, columns, given.file, options)
     pipeline = _pipeline(found, columns, options)
     pipeline.check_ability(classify=aspect_column is not None)
@@ -92,6 +102,7 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
     job = Job(
         pipeline=pipeline,
         texts=given.watched(texts_of(given.table, columns, aspect_column, options.limit)),
+        headings=headings,
         total=found.records * len(columns),
         min_confidence=options.min_confidence,
         summary=summary,
@@ -102,7 +113,7 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
         _check_output(target, found, layout, monitor)
 
     def identity() -> dict[str, str]:
-        read = (columns, aspect_column, options.limit, options.drop_duplicates)
+        read = (headings, aspect_column, options.limit, options.drop_duplicates)
         asked = (options.min_confidence, options.explain, options.linker, scheme and scheme.info)
         return {
             "input": given.identity(),
@@ -157,6 +168,26 @@ def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | No
         more = f" There is also text in {others}; --text-column chooses." if unread else ""
         options.monitor.note(f"Took '{column}' as the text column.{more}")
     return [column], aspects
+
+
+def _headings(
+    found: TableProfile, columns: Sequence[str], options: Options
+) -> dict[str, Heading | None]:
+    given = {
+        name and find_column(found, str(name)): kind for name, kind in options.headings.items()
+    }
+    if stray := given.keys() - {"", *columns}:
+        raise InputError(f"--heading names '{stray.pop()}', which is not a --text-column.")
+    headings: dict[str, Heading | None] = {}
+    for column in columns:
+        if kind := given.get(column, given.get("")):
+            headings[column] = HEADINGS[kind.lower()]
+            continue
+        headings[column] = heading = read_heading(column, found.table.captions.get(column, ""))
+        if heading or len(columns) > 1:
+            meaning = _MEANINGS[heading]
+            options.monitor.note(f"Read '{column}' as {meaning}; --heading changes it.")
+    return headings
 
 
 def _scheme(model: Model, sample: Sequence[str], options: Options) -> Scheme | None:

@@ -1,6 +1,6 @@
 """Stream texts through the model and into a writer, keeping the totals and the journal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import tee
@@ -8,22 +8,21 @@ from itertools import tee
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.jobs.duplicates import Duplicates
 from aspectra.jobs.journal import Journal
-from aspectra.model.language import LanguageCheck
 from aspectra.monitor import Monitor
 from aspectra.opinions import Analysis
 from aspectra.result import Result, finish
 from aspectra.summary.category_advice import CategoryAdvice
 from aspectra.summary.totals import Summary
 from aspectra.tables.texts import Text
-
-# Enough to judge a file's language by, and few enough for the warning to come at once.
-_LANGUAGE_SAMPLE = 30
+from aspectra.text.language_names import LANGUAGE_NAMES
+from aspectra.text.pros_cons import Heading
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     pipeline: Pipeline
     texts: Iterator[Text]
+    headings: Mapping[str, Heading | None]  # by text column
     total: int
     min_confidence: float
     summary: Summary
@@ -33,9 +32,8 @@ class Job:
     def run(self, write: Callable[[Result], None], journal: Journal | None) -> None:
         """The output is written from its start; what the journal has is not analysed again."""
         done = journal.done if journal else 0
-        failed = False
+        failed = foreign = False  # each is told of once
         advice = CategoryAdvice.for_own(self.pipeline.scheme)
-        language: LanguageCheck | None = LanguageCheck(self.pipeline.model.manifest.language)
         with (
             closing(Duplicates()) as duplicates,
             self.monitor.task("Analysing", total=self.total, done=done, unit="texts") as advance,
@@ -52,15 +50,21 @@ class Job:
                 if result.error and not failed:
                     self.monitor.warn(f"Row {text.row:,} could not be analysed. {result.error}")
                     failed = True
+                if analysis.is_foreign and not foreign:
+                    self.monitor.warn(self._foreign_warning(text.row, analysis.language))
+                    foreign = True
                 advance(not saved)
-                if language:
-                    language.add(text.text)
-                    due = language.judged >= _LANGUAGE_SAMPLE or position == self.total
-                    if due and (warning := language.warning()):
-                        self.monitor.warn(warning)
-                        language = None
         if advice:
             advice.tell(self.monitor)
+
+    def _foreign_warning(self, row: int, language: str | None) -> str:
+        found, own = (
+            LANGUAGE_NAMES.get(c or "") for c in (language, self.pipeline.model.language.own)
+        )
+        return (
+            f"Row {row:,} seems to be in {found}, and the model reads only {own}. Texts in other "
+            "languages get no opinions. Translate them, or train a model on their language."
+        )
 
     def _analyses(
         self, journal: Journal | None
@@ -71,7 +75,9 @@ class Job:
             for position, text in enumerate(self.texts, 1)
         )
         requests = (
-            Request(text.text, text.aspects) if text.is_readable and not saved else Request("")
+            Request(text.text, text.aspects, self.headings[text.column])
+            if text.is_readable and not saved
+            else Request("")
             for _, text, saved in ahead
         )
         for found, waiting in zip(self.pipeline.run(requests), behind, strict=True):

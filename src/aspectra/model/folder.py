@@ -97,6 +97,7 @@ def load_model(
                 checked(TOKENIZER).decode(),
                 max_tokens=manifest.max_tokens,
                 context=manifest.opinions is not None,
+                language=manifest.language.name,
             )
             schemes = _unpack_schemes(manifest, checked(_SCHEMES))
             topics = _unpack_topics(checked(_TOPICS)) if manifest.topics else None

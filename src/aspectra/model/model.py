@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from aspectra.arrays import Floats
 from aspectra.codebook.rules import Rules
 from aspectra.model.entity_table import EntityTable
+from aspectra.model.language import LanguageCheck
 from aspectra.model.manifest import Manifest, SchemeInfo
 from aspectra.text.segmenter import Segmenter
 
@@ -102,6 +104,10 @@ class Model:
     def checksum(self) -> str:
         """The part of `name` that stays the same wherever the folder is copied."""
         return self.name.rpartition("@")[2]
+
+    @cached_property
+    def language(self) -> LanguageCheck:
+        return LanguageCheck(self.manifest.language)
 
     def has(self, graph: str) -> bool:
         return graph in self.manifest.graphs

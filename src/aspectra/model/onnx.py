@@ -2,8 +2,10 @@
 
 import os
 import re
+import sys
 import threading
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from typing import Any
 
 from numpy.typing import NDArray
@@ -84,11 +86,14 @@ def _on_gpu(content: bytes, options: Any, device: str) -> Any:
     if _CUDA not in onnxruntime.get_available_providers():
         raise DeviceError(
             "This ONNX Runtime has no CUDA provider. Use the device cpu, or run: "
-            "pip uninstall onnxruntime && pip install onnxruntime-gpu"
+            "pip uninstall onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
         )
     require_extra("cuda", "The device cuda", "onnx")
     from aspectra.model.cuda import unquantise
 
+    # This finds the CUDA and cuDNN that pip installs. It prints what it misses.
+    with redirect_stdout(sys.stderr):
+        onnxruntime.preload_dlls()
     providers = [(_CUDA, {"device_id": int(named[1] or 0)}), _CPU]
     session = onnxruntime.InferenceSession(unquantise(content), options, providers)
     # ONNX Runtime falls back on the processor, which is not what was asked for.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tokenizers import Encoding, Tokenizer
 
 from aspectra.opinions import Span
+from aspectra.text.language_names import language_code
 from aspectra.text.markup import Cleaned, clean
 from aspectra.text.passages import Excerpt, Passage, Word
 from aspectra.text.pros_cons import Heading, headings_over
@@ -53,11 +54,20 @@ class Segmenter:
     """Cleans, splits, tokenises and windows text in the same way for training and analysis.
 
     With `context`, as many of a text's sentences as fit share an encoder pass, and emoji, hashtags
-    and the like are spelt out. Without it, each sentence is read alone, as it was typed.
+    and the like are spelt out. Without it, each sentence is read alone, as it was typed. `language`
+    is the name of the one by whose rules sentences end; the default is English.
     """
 
-    def __init__(self, tokenizer_json: str, *, max_tokens: int, context: bool = False) -> None:
+    def __init__(
+        self,
+        tokenizer_json: str,
+        *,
+        max_tokens: int,
+        context: bool = False,
+        language: str | None = None,
+    ) -> None:
         self.context = context
+        self._language = language_code(language) or "en"
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
@@ -77,7 +87,7 @@ class Segmenter:
         """No sentence ends inside one of the `unbroken` stretches. `heading` is over the text."""
         cleaned = respell(clean(text)) if self.context else clean(text)
         protected = [cleaned.from_original(start, end) for start, end in unbroken]
-        found = split_sentences(cleaned.text, unbroken=protected)
+        found = split_sentences(cleaned.text, unbroken=protected, language=self._language)
         if heading == "Suggestions:" and not self.context:
             heading = "Cons:"  # such a model knows no requests
         headed = zip(found, headings_over(cleaned.text, found), strict=True)

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from aspectra.tables.columns.vocabulary import name_words
+from aspectra.text.pros_cons import Heading
 
-Heading = Literal["Pros:", "Cons:", "Suggestions:"]
 # The names that a user gives them.
 HEADINGS: dict[str, Heading | None] = {
     "pros": "Pros:",

@@ -39,7 +39,9 @@ def validation_sets(splits: Sequence[Split]) -> Iterator[ValidationSet]:
 
 def predict(model: Model, held_out: ValidationSet, *, classify: bool = True) -> Predictions:
     scheme = model.schemes.get(held_out.scheme or "")
-    return predictions.predict(Pipeline(model, scheme, 1), held_out.examples, classify=classify)
+    return predictions.predict(
+        Pipeline(model, scheme, 1, screen=False), held_out.examples, classify=classify
+    )
 
 
 def overall_score(evaluations: Sequence[Evaluation]) -> float:
