@@ -1,13 +1,16 @@
-"""The size of a report on 50,000 reviews, and how long Chromium takes to open it.
+"""A report on 50,000 reviews: the time to write it, its size, and how long Chromium takes.
 
-    python benchmarks/report.py RESULTS.jsonl [COLUMN]
+    python benchmarks/report.py RESULTS.jsonl [--by COLUMN] [--before SRC]
 
-Fewer results than that are repeated. COLUMN is for --by. Results go to
-benchmarks/results/report.jsonl. Run it on an idle machine.
+Fewer results than that are repeated. SRC is the `src` folder of another checkout, whose report is
+timed too. Writing is timed in CPU seconds. Results go to benchmarks/results/report.jsonl.
 """
 
+import argparse
 import json
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,23 +20,38 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from runs import record
 
-from aspectra import write_report
-
 REVIEWS = 50_000
 PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+WRITE = """
+import sys, time
+from aspectra import write_report
+started = time.process_time()
+write_report(sys.argv[1], sys.argv[2], by=sys.argv[3] or None)
+print(time.process_time() - started)
+"""
+
+
+def seconds_to_write(saved: Path, report: Path, by: str, source: str | None = None) -> float:
+    environment = os.environ | ({"PYTHONPATH": source} if source else {})
+    command = [sys.executable, "-c", WRITE, saved, report, by]
+    return round(float(subprocess.check_output(command, env=environment)), 1)
 
 
 def main() -> None:
-    results = list(map(json.loads, Path(sys.argv[1]).read_text("utf-8").splitlines()))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--by", default="")
+    parser.add_argument("--before")
+    given = parser.parse_args()
+    results = list(map(json.loads, given.results.read_text("utf-8").split("\n")[:-1]))
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        saved, opinions = Path(folder, "results.jsonl"), 0
+        saved, report, opinions = Path(folder, "results.jsonl"), Path(folder, "report.html"), 0
         with saved.open("w") as file:
             for row, result in zip(range(1, REVIEWS + 1), cycle(results)):
                 print(json.dumps(result | {"row": row}), file=file)
                 opinions += len(result["opinions"])
-        marks = [time.monotonic()]
-        report = write_report(saved, Path(folder, "report.html"), by=next(iter(sys.argv[2:]), None))
-        written = time.monotonic() - marks[0]
+        before = given.before and seconds_to_write(saved, report, given.by, given.before)
+        written = seconds_to_write(saved, report, given.by)
 
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         marks = [time.monotonic()]
@@ -44,9 +62,10 @@ def main() -> None:
         figures = {
             "distinct_reviews": min(len(results), REVIEWS),
             "opinions": opinions,
-            "quotes": len(json.loads(page.text_content("#quotes"))),
+            "quotes": sum(len(each[-1]) for each in json.loads(page.text_content("#quotes"))),
             "megabytes": round(report.stat().st_size / 1e6, 1),
-            "seconds_to_write": round(written),
+            "cpu_seconds_to_write": written,
+            "cpu_seconds_before": before,
             "seconds_to_open": round(marks[1] - marks[0], 2),
             "seconds_to_first_quotes": round(marks[2] - marks[1], 2),
         }

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,20 @@ def made_up_result(row, *opinions, text=None, error=None, warnings=(), column="r
     source = {"model": "made-up@0", "scheme": "restaurants", "column": column}
     analysis = Analysis(text, tuple(listed), tuple(warnings))
     return Result(row=row, fields=fields, analysis=analysis, error=error, **source)
+
+
+def topical_result(row, *opinions, **fields):
+    """An opinion is a sign and a topic, as in "-fees" or "?dark mode", or a dict that has that."""
+    given = [{"topic": each} if isinstance(each, str) else each for each in opinions]
+    signs = {"-": "negative", "?": "negative", "+": "positive"}
+    said = [(each["topic"][1:], "service", signs[each["topic"][0]]) for each in given]
+    result = made_up_result(row, *said, **fields)
+    topical = [
+        replace(opinion, **each | {"topic": each["topic"][1:], "request": each["topic"][0] == "?"})
+        for opinion, each in zip(result.analysis.opinions, given, strict=True)
+    ]
+    analysis = replace(result.analysis, opinions=tuple(topical))
+    return replace(result, analysis=analysis, scheme="general")
 
 
 def save_results(path, results):

@@ -3,7 +3,8 @@
 from aspectra.evaluation.evaluation import Evaluation
 from aspectra.graph.folder import GraphFacts
 from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
-from aspectra.summary.totals import Summary, Tally
+from aspectra.summary.counts import Tally
+from aspectra.summary.totals import Summary
 from aspectra.training.adapt.record import Adaptation
 
 __all__ = [

@@ -1,78 +1,121 @@
-from datetime import date, timedelta
-
+import numpy as np
 import pytest
 
-from aspectra import Opinion, Polarity
-from aspectra.summary import findings
-from aspectra.summary.counts import Breakdown, Remark, Review, Subject
-from aspectra.summary.periods import divide
-from aspectra.summary.statistics import chance_of_rise, discoveries, wilson
+from aspectra.summary import comparisons, findings
+from aspectra.summary.counts import Counts
+from aspectra.summary.ledger import Feeling
+from aspectra.summary.ratings import Outcomes
+from aspectra.summary.specificity import Specificity, specificity
+from aspectra.summary.totals import summarise
 
-A, B = Subject("category", "a"), Subject("category", "b")
-
-
-def test_wilson_against_published_values():
-    assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
-    assert wilson(3, 3) == pytest.approx((0.4385, 1), abs=1e-4)
-
-
-def test_fishers_test_by_hand():
-    # Of the 70 ways to place four cases among eight, 16 put three in the last four, and one all.
-    assert chance_of_rise(1, 4, 3, 4) == pytest.approx(17 / 70)
-    assert chance_of_rise(5, 10, 0, 10) == pytest.approx(1)
-
-
-def test_one_small_chance_among_many_is_no_discovery():
-    assert discoveries([0.04]) == [True]
-    assert not any(discoveries([0.04, 0.5, 0.6, 0.7]))
-    assert discoveries([0.02, 0.9, 0.024, 0.8]) == [True, False, True, False]
-
-
-@pytest.mark.parametrize(
-    ("days", "unit", "first"),
-    [(5, "day", "1 Jan 2024"), (100, "week", "1 Jan 2024"), (400, "month", "Jan 2024")],
-)
-def test_the_unit_fits_the_span(days, unit, first):
-    periods = divide({date(2024, 1, 1) + timedelta(n): 10 for n in range(days)})
-    assert (periods.unit, periods.labels[0].removesuffix(" and before")) == (unit, first)
-
-
-def test_a_stray_date_joins_the_first_period_or_the_last():
-    strays = {date(1999, 1, 1): 1, date(2042, 1, 1): 1}
-    periods = divide(strays | {date(2024, 2, 3): 500, date(2025, 3, 3): 500})
-    assert periods.labels[-1] == "Mar 2025 and after"
-    assert periods.labels[:2] == ["Feb 2024 and before", "Mar 2024"]
-    assert [periods.index(date(1999, 1, 1)), periods.index(date(2025, 3, 3))] == [0, 13]
+from helpers import made_up_result, topical_result
 
 
 def counted(reviews):
-    breakdown = Breakdown(periods=5, groups=0)
-    for row, (subjects, rating, period) in enumerate(reviews):
-        remarks = [Remark(Opinion(polarity=Polarity.NEGATIVE), s, None) for s in subjects]
-        breakdown.add(Review(row, remarks, rating, period))
-    return breakdown
+    results = (topical_result(row, *said, text="So. ") for row, said in enumerate(reviews))
+    return summarise(results).counts()
 
 
-def test_only_a_real_rise_is_reported():
-    def complaints(period, i):
-        return [A] * (i < (20 if period == 4 else 4)) + [B] * (i < (6 if period == 4 else 5))
+def fixes(reviews):
+    """Each review is its opinions and its rating."""
+    said, ratings = zip(*reviews, strict=True)
+    return findings.fixes(counted(said), Outcomes.of(np.array(ratings, float), "stars"), 5)
 
-    breakdown = counted((complaints(p, i), None, p) for p in range(5) for i in range(50))
-    assert findings.rises(breakdown.periods, [A, B]) == [(A, 16, 200, 20, 50)]
+
+def names(found):
+    return [each.heading.name for each in found]
+
+
+@pytest.mark.parametrize(
+    ("level", "listed"),
+    [
+        (Specificity.VERDICT, "overall, app, the apps, would not recommend, uninstalling"),
+        (Specificity.BROAD, "customer service, app quality, ease of use, staff, app not working"),
+        (Specificity.SPECIFIC, "refund delay, rude staff, app crashes, unclear expectations"),
+    ],
+)
+def test_how_specific_a_name_is(level, listed):
+    assert {specificity(name) for name in listed.split(", ")} == {level}
+
+
+def test_the_specific_comes_before_the_broad_and_a_verdict_never_comes():
+    reviews = [["-overall", "-app"]] * 30 + [["-customer service"]] * 20 + [["-refund delay"]] * 3
+    counts = counted([*reviews, ["-cold chips"]])
+    found = findings.leaders(counts, Feeling.COMPLAINT, 5)
+    assert names(found) == ["refund delay", "customer service", "cold chips"]
+
+
+def test_the_products_own_name_is_learnt_from_its_verdicts():
+    verdicts = [("Acme", "RESTAURANT#GENERAL", "negative")] * 2
+    said = verdicts + [(name, None, "negative") for name in ["Acme"] * 9 + ["Bluetooth"] * 3]
+    counts = summarise(made_up_result(row, each) for row, each in enumerate(said)).counts()
+    assert names(findings.leaders(counts, Feeling.COMPLAINT, 5)) == ["bluetooth"]
+
+
+def test_a_near_twin_goes_under_the_first_and_a_doubtful_topic_leads_nothing():
+    reviews = [["-too many ads"]] * 9 + [["-annoying ads"]] * 8 + [["-login"]] * 2
+    reviews += [[{"topic": "-battery", "confidence": 0.4}]] * 20
+    found = findings.leaders(counted(reviews), Feeling.COMPLAINT, 5)
+    assert names(found) == ["too many ads", "login"]
+    assert [heading.name for heading in found[0].related] == ["annoying ads"]
 
 
 def test_a_rarer_complaint_comes_first_if_it_goes_with_worse_ratings():
-    reviews = [([A, A], 4, 0)] * 30 + [([B], 1, 0)] * 20 + [([], 5, 0)] * 50
-    assert findings.priorities(counted(reviews), [A, B]) == ([B, A], True)
-    assert findings.priorities(counted((s, None, 0) for s, *_ in reviews), [B, A]) == (
-        [A, B],
-        False,
-    )
-    gap = findings.rating_gaps(counted(reviews), [A, B])[0]
-    assert (gap.subject, gap.reviews, gap.mean, gap.others) == (B, 20, 1, 370 / 80)
+    reviews = [(["-fees"] * 2, 4)] * 30 + [(["-outage"], 1)] * 20 + [([], 5)] * 50
+    found = fixes(reviews)
+    assert (names(found.ranked), found.by_cost) == (["outage", "fees"], True)
+    assert found.costs[found.ranked[0].heading][:4] == pytest.approx((20, 1, 370 / 80, -4))
+    unrated = fixes((said, np.nan) for said, _ in reviews)
+    assert (names(unrated.ranked), unrated.by_cost) == (["fees", "outage"], False)
+
+
+def test_a_complaint_that_only_keeps_bad_company_costs_nothing():
+    reviews = [(["-outage", "-logo", "-overall"], 1 + n % 2) for n in range(40)]
+    reviews += [(said, 4 + n % 2) for said in (["-logo"], []) for n in range(20)]
+    found = fixes(reviews)
+    outage, logo = (found.costs[each.heading] for each in found.ranked)
+    assert names(found.ranked) == ["outage", "logo"]
+    assert (outage.effect, logo.effect, logo.others - logo.mean) == pytest.approx((-3, 0, 2))
+    assert 0.2 < logo.margin < 0.4
 
 
 def test_noise_in_a_few_ratings_does_not_outweigh_many_complaints():
-    reviews = [([A], 1 + i % 2, 0) for i in range(400)] + [([B], 1, 0)] * 3
-    assert findings.priorities(counted(reviews), [B, A]) == ([A, B], False)
+    reviews = [(["-fees"], 1 + i % 2) for i in range(400)] + [(["-logo"], 1)] * 3
+    assert names(fixes(reviews).ranked) == ["fees", "logo"]
+
+
+def test_a_recommend_question_out_of_ten_is_nps():
+    answers = np.array([0, 6, 7, 8, 9, 10, 10, 10, np.nan])
+    assert Outcomes.of(answers, "How likely are you to recommend us?").mean(np.arange(9)) == 25
+    assert Outcomes.of(answers, "score").scale == "rating"
+
+
+def rises(reviews, *, grouped):
+    """Each review is its opinions, its period and its group."""
+    said, periods, groups = zip(*reviews, strict=True)
+    counts = counted(said)
+    parts = [Counts(counts.catalogue, np.array(groups) == group) for group in set(groups)]
+    found = comparisons.rises(
+        counts, parts if grouped else [], np.array(periods), 1, counts.ranked("topic")
+    )
+    return [(rise.heading.name, *rise[1:]) for rise in found]
+
+
+def test_only_a_real_rise_is_reported():
+    reviews = [(["-fees"] * (n < 16) + ["-logo"] * (n < 20), 0, n % 2) for n in range(200)]
+    reviews += [(["-fees"] * (n < 20) + ["-logo"] * (n < 6), 1, n % 2) for n in range(50)]
+    for grouped in (False, True):
+        assert rises(reviews, grouped=grouped) == [("fees", 16, 200, 20, 50, False)]
+
+
+def test_a_new_group_with_its_own_complaint_is_a_change_of_mix():
+    reviews = [(["-fees"] * (n % 40 == 0), int(n >= 160), "old") for n in range(180)]
+    reviews += [(["-fees"] * (n < 10), 1, "new") for n in range(20)]
+    assert rises(reviews, grouped=True) == [("fees", 4, 160, 11, 40, True)]
+
+
+def test_only_a_real_difference_is_marked():
+    counts = counted([["-fees"] * (n < 15) + ["-logo"] * (n % 9 == 0) for n in range(80)])
+    groups = [Counts(counts.catalogue, np.arange(80) // 40 == group) for group in (0, 1)]
+    piles = [(heading, Feeling.COMPLAINT) for heading in counts.ranked("topic")]
+    assert comparisons.differences(groups, piles) == {(0, 0): True, (1, 0): False}

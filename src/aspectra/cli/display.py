@@ -10,7 +10,10 @@ from rich.text import Text
 from aspectra.cli.console import shown
 from aspectra.opinions import Explanation, Mode, Opinion, Polarity, Span
 from aspectra.result import Result
-from aspectra.summary.totals import Summary, Tally
+from aspectra.summary.counts import Tally
+from aspectra.summary.findings import leaders
+from aspectra.summary.ledger import Feeling
+from aspectra.summary.totals import Summary
 
 # Blue and orange, which readers with the usual kinds of colour blindness can tell apart.
 _STYLES = {
@@ -25,7 +28,12 @@ _MODES = {
     Mode.NONE: "The opinion holds without them.",
 }
 _BAR = 12
-_CATEGORIES, _ASPECTS, _QUOTES = 12, 8, 3
+_CATEGORIES, _NAMED, _QUOTES = 12, 8, 3
+_LISTS = (
+    ("Complaints", Feeling.COMPLAINT, _STYLES[Polarity.NEGATIVE]),
+    ("Requests", Feeling.REQUEST, ""),
+    ("Praise", Feeling.PRAISE, _STYLES[Polarity.POSITIVE]),
+)
 
 
 def plain_table(*headings: str, left: Sequence[int] = (0,)) -> Table:
@@ -58,7 +66,7 @@ def _explained(opinion: Opinion, found: Explanation) -> Text:
         Text.assemble(shown(f"{subject}, {opinion.polarity}: ", "bold"), highlighted(opinion)),
         shown(f"  Words: {words}. {_MODES[found.mode]}", "dim"),
     ]
-    if found.entities and opinion.entity:
+    if found.entities and opinion.entity and found.mode in (Mode.GRAPH, Mode.BOTH):
         related = ", ".join(f"{each.label} ({each.score:.2f})" for each in found.entities)
         lines.append(shown(f"  Related to {opinion.entity.label}: {related}.", "dim"))
     return Text("\n").join(lines)
@@ -82,21 +90,22 @@ def show_summary(summary: Summary) -> None:
     if not summary.opinions:
         console.print("No opinions found.")
         return
-    categories, aspects = summary.categories(), summary.aspects()
-    if categories:
-        console.print(_category_table(categories[:_CATEGORIES], console.options.ascii_only))
-    for title, polarity in (("Praise", Polarity.POSITIVE), ("Complaints", Polarity.NEGATIVE)):
-        top = [f"{t.label} ({count:,})" for t, count in _most(aspects, polarity)[:_ASPECTS]]
-        quoted = _most(categories, polarity)[:_QUOTES]
-        if top or quoted:
-            console.print(shown(f"{title}: ", f"bold {_STYLES[polarity]}") + shown(", ".join(top)))
-            for tally, _ in quoted:
-                if opinion := summary.quote(tally.name, polarity):
-                    quote = highlighted(opinion)
-                    ending = '..."' if len(quote) > 200 else '"'
-                    label = shown(f"  {tally.label}: ", "dim")
-                    console.print(Text.assemble(label, '"', quote[:200], ending))
-            console.print()
+    counts = summary.counts()
+    if categories := counts.ranked("category")[:_CATEGORIES]:
+        console.print(_category_table([*map(counts.tally, categories)], console.options.ascii_only))
+    for title, feeling, style in _LISTS:
+        if not (found := leaders(counts, feeling, _NAMED)):
+            continue
+        top = ", ".join(f"{each.heading.label} ({each.reviews:,})" for each in found)
+        console.print(shown(f"{title}: ", f"bold {style}") + shown(top))
+        quoted = [each.heading for each in found if each.heading.kind == "topic"]
+        for heading in (quoted or counts.ranked("category", feeling))[:_QUOTES]:
+            if opinion := summary.best_quote(heading, feeling):
+                quote = highlighted(opinion)
+                ending = '..."' if len(quote) > 200 else '"'
+                label = shown(f"  {heading.label}: ", "dim")
+                console.print(Text.assemble(label, '"', quote[:200], ending))
+        console.print()
 
 
 def closing_line(summary: Summary) -> str:
@@ -117,13 +126,10 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _most(tallies: Sequence[Tally], polarity: Polarity) -> list[tuple[Tally, int]]:
-    counted = [(tally, getattr(tally, polarity.value)) for tally in tallies]
-    return sorted((pair for pair in counted if pair[1]), key=lambda pair: -pair[1])
-
-
 def _category_table(tallies: Sequence[Tally], ascii_only: bool) -> Table:
-    table = plain_table("Texts that mention", "Negative", "", "Positive", "Neutral", left=(0, 2, 3))
+    table = plain_table("Reviews about", "Negative", "", "Positive", "Neutral", left=(0, 2, 3))
+    if has_requests := any(tally.requests for tally in tallies):
+        table.add_column("Requests", justify="right")
     largest = max(max(tally.negative, tally.positive, 1) for tally in tallies)
 
     def bar(count: int) -> str:
@@ -135,6 +141,6 @@ def _category_table(tallies: Sequence[Tally], ascii_only: bool) -> Table:
             ("|", "dim"),
             (bar(tally.positive).ljust(_BAR), _STYLES[Polarity.POSITIVE]),
         )
-        counts = (f"{count:,}" for count in (tally.positive, tally.neutral))
-        table.add_row(shown(tally.label), f"{tally.negative:,}", bars, *counts)
+        counts = [tally.positive, tally.neutral, *([tally.requests] if has_requests else [])]
+        table.add_row(shown(tally.label), f"{tally.negative:,}", bars, *map("{:,}".format, counts))
     return table

@@ -33,7 +33,11 @@ LinkerOption = Annotated[
 ]
 ByOption = Annotated[
     str | None,
-    typer.Option(metavar="C", help="In the report, compare this column's products or branches."),
+    typer.Option(
+        metavar="C|file|column",
+        help="In the report, compare this column's products, branches or periods, or the results "
+        "files, or the text columns.",
+    ),
 ]
 DateColumnOption = Annotated[
     str | None, typer.Option(metavar="C|none", help="The report's dates. Default: found.")

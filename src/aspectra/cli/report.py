@@ -10,13 +10,19 @@ from aspectra.cli.options import ByOption, DateColumnOption, DateOrderOption, Ra
 
 def report(
     results: Annotated[
-        str, typer.Argument(metavar="RESULTS", help="JSON Lines from `aspectra analyze`.")
+        list[str],
+        typer.Argument(
+            metavar="RESULTS...", help="JSON Lines from `aspectra analyze`. Several are compared."
+        ),
     ],
     output: Annotated[str, typer.Option("--output", "-o", metavar="HTML", help="The page.")],
     by: ByOption = None,
     date_column: DateColumnOption = None,
     rating_column: RatingColumnOption = None,
     date_order: DateOrderOption = None,
+    min_confidence: Annotated[
+        float, typer.Option(metavar="P", help="Leave out opinions that are less sure than this.")
+    ] = 0.0,
 ) -> None:
     """Write a report from saved results, as one HTML file that works offline."""
     from aspectra.report.api import write_report
@@ -28,6 +34,7 @@ def report(
         date_column=date_column,
         rating_column=rating_column,
         date_order=date_order,
+        min_confidence=min_confidence,
         monitor=ConsoleMonitor(),
     )
     say(f"Wrote {output}.")

@@ -27,7 +27,6 @@ from aspectra.system.atomic import Destination
 from aspectra.system.checksums import sha256
 from aspectra.system.cores import worker_count
 from aspectra.system.paths import StrPath
-from aspectra.tables.columns.choose import choose_columns
 from aspectra.tables.columns.headings import HEADINGS, read_heading
 from aspectra.tables.columns.text import choose_text_column, find_column
 from aspectra.tables.open import open_table
@@ -39,6 +38,7 @@ from aspectra.text.pros_cons import Heading
 
 # A path, a binary stream for JSON Lines, a function to call with each result, or nowhere.
 Output = StrPath | IO[bytes] | Callable[[Result], None] | None
+_Reporting = Callable[[Summary, Path], AbstractContextManager[Callable[[Result], None] | None]]
 _Target = OutputFile | IO[bytes] | Callable[[Result], None] | None
 _MEANINGS = {
     "Pros:": "pros: a thing that is only named there is praised",
@@ -125,10 +125,10 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
 
     # The journal is kept until the report, too, is written.
     home = target if isinstance(target, OutputFile) else page if target is None else None
-    with work_folder(home, identity) as (journal, scratch), reporting(scratch) as spool:
+    with work_folder(home, identity) as (journal, scratch), reporting(summary, scratch) as keep:
         _note_resuming(journal, job)
         with _writing(target, layout, summary, scratch) as write:
-            replace(job, copy=spool.write if spool else None).run(write, journal)
+            replace(job, copy=keep).run(write, journal)
     if summary.failed and not summary.analysed:
         monitor.warn("No text could be analysed. The `error` of each result says why.")
     return summary
@@ -136,15 +136,15 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
 
 def _report(
     found: TableProfile, texts: Sequence[str], file: StrPath | None, options: Options
-) -> tuple[Destination | None, Callable[[Path], AbstractContextManager[JsonWriter | None]]]:
+) -> tuple[Destination | None, _Reporting]:
     if options.report is None:
-        return None, lambda scratch: nullcontext()
+        return None, lambda summary, scratch: nullcontext()
     from aspectra.jobs.reporting import reporting
-    from aspectra.report.api import ReportFile
+    from aspectra.report.api import ReportFile, choose
 
     page = ReportFile(options.report, file)
-    columns = choose_columns(found, options.page, options.monitor, besides=texts)
-    return page, partial(reporting, page, columns, found.table.name if file else "one text")
+    choice = choose(found, options.page, options.monitor, besides=texts)
+    return page, partial(reporting, page, choice, found.table.name if file else "one text")
 
 
 def _pipeline(found: TableProfile, columns: Sequence[str], options: Options) -> Pipeline:

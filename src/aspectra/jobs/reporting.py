@@ -1,23 +1,21 @@
 """Make a job's report, whatever else its results are written to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from aspectra.report.api import ReportFile
-from aspectra.result import JsonWriter
-from aspectra.results.read import read_results
-from aspectra.tables.columns.choose import Columns
-from aspectra.tables.source import open_source
+from aspectra.report.api import Choice, ReportFile
+from aspectra.report.draft import Draft
+from aspectra.result import Result
+from aspectra.summary.totals import Summary
 
 
 @contextmanager
 def reporting(
-    page: ReportFile, columns: Columns, source_name: str, scratch: Path
-) -> Iterator[JsonWriter]:
-    """Yields a writer for the results. The page needs several passes, so they wait on the disk."""
-    spool = scratch / "results.jsonl"
-    with spool.open("wb") as stream:
-        yield JsonWriter(stream)
-    with open_source(spool, encoding="utf-8") as source:
-        page.write(lambda: read_results(source), columns, source_name)
+    page: ReportFile, choice: Choice, source_name: str, summary: Summary, scratch: Path
+) -> Iterator[Callable[[Result], None]]:
+    """Yields a function to call with each result, once `summary` has counted it."""
+    with closing(Draft(summary, scratch)) as draft:
+        yield draft.keep
+        page.write(draft, choice, os.path.basename(source_name))

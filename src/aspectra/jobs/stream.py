@@ -93,8 +93,7 @@ class Job:
         if dropped := first != text.row and self.summary.duplicates_dropped:
             warnings += (f"Repeats row {first}, so it is left out of the totals.",)
         analysis = replace(analysis, warnings=warnings)
-        self.summary.add(text.row, analysis, failed=error is not None, duplicate=first != text.row)
-        return Result(
+        result = Result(
             row=text.row,
             fields=text.fields,
             analysis=analysis,
@@ -104,3 +103,5 @@ class Job:
             column=text.column,
             duplicate_of=first if dropped else None,
         )
+        self.summary.add(result, duplicate=first != text.row)
+        return result

@@ -1,136 +1,165 @@
-"""Choose what the page shows, and fill in its template."""
+"""Put the page together: its views, the quotes behind them, and what was analysed."""
 
+import base64
+import gzip
+import json
 from collections.abc import Iterator
+from functools import cached_property
 
-from aspectra.opinions import Polarity
-from aspectra.report import charts, quotes
-from aspectra.report.category_labels import Labels
-from aspectra.report.study import Study
+from markupsafe import Markup
+
+from aspectra.report import wording
+from aspectra.report.brief import brief
+from aspectra.report.draft import Draft
+from aspectra.report.quotes import Quotes, for_script
 from aspectra.report.templating import Assets
+from aspectra.report.view import View
 from aspectra.results.table_columns import storable
-from aspectra.summary import findings
-from aspectra.summary.counts import ANYTHING, Subject
+from aspectra.summary.catalogue import ANYTHING, Catalogue, Heading
+from aspectra.summary.counts import Counts
+from aspectra.summary.dimensions import ByOrigin, Dimensions
+from aspectra.summary.ledger import Feeling
 from aspectra.summary.periods import spelt
+from aspectra.summary.quotability import DOUBTFUL
 from aspectra.summary.statistics import wilson
+from aspectra.tables.columns.choose import Columns
 
 ASSETS = Assets("aspectra.report")
-MOST_CATEGORIES, MOST_ASPECTS = 1000, 400
-_CHARTS, _COMPARED, _RATED = 6, 6, 12
-_LONGEST_LABEL = 80
+_LARGEST = 9_500_000  # bytes
+_POLARITIES = ("negative", "neutral", "positive", "request")
+# The rows of each table: for the whole, for one of a few groups, and for one of many.
+_ROWS = {
+    "category": (1000, 40, 16),
+    "opened": (60, 16, 0),
+    "inside": (15, 8, 0),
+    "topic": (300, 40, 0),
+    "aspect": (200, 20, 0),
+}
+_FEW_GROUPS = 12
 
 
-def render(study: Study, name: str) -> str:
-    breakdown = study.breakdown
-    labels = Labels(scheme for _, scheme, _ in study.facts.sources)
-    categories, aspects = breakdown.ranked("category"), breakdown.ranked("aspect")
-    listed = [*categories[:MOST_CATEGORIES], *aspects[:MOST_ASPECTS]]
-    shown = {subject: number for number, subject in enumerate(listed)}
+class Page:
+    """What the templates read. `named` gathers the headings that they mention."""
 
-    def label(subject: Subject) -> str:
-        if subject == ANYTHING:
+    def __init__(self, draft: Draft, columns: Columns, by: ByOrigin | None, name: str) -> None:
+        self.summary, self.name = draft.summary, wording.short(name)
+        ledger = self.summary.ledger
+        self.catalogue = Catalogue(ledger, self.summary.category_labels())
+        fields = draft.fields(of_reviews=True)
+        self.dimensions = Dimensions(fields, columns, self.catalogue.texts, [*ledger.origins], by)
+        self.quotes = Quotes(draft, self.catalogue, self.dimensions)
+        self.doubtful = int((self.catalogue.opinions.confidence < 100 * DOUBTFUL).sum())
+        self.whole = self._view(sure=False)
+        self.many_groups = len(self.whole.groups) > _FEW_GROUPS
+        self.named: dict[Heading, str] = {}
+
+    def render(self) -> str:
+        views = self._other_views()
+        main = self._body(self.whole)
+        groups, periods = self.dimensions.groups, self.dimensions.periods
+        names = {
+            "headings": [[h.number, h.kind, label] for h, label in self.named.items()],
+            "periods": periods.labels if periods else [],
+            "groups": [*map(wording.short, groups.names)] if groups else [],
+            "manyGroups": self.many_groups,
+            "doubtful": 100 * DOUBTFUL,
+            "scale": self.dimensions.outcomes.scale if self.dimensions.outcomes else None,
+        }
+        used = len(views) + len(main.encode(errors="replace")) + len(for_script(names))
+        packed = self.quotes.pack([heading.number for heading in self.named], _LARGEST - used)
+        page = ASSETS.render(
+            "report.html",
+            script="report.js",
+            styles=["report.css", "panel.css"],
+            page=self,
+            main=main,
+            views=views,
+            packed=packed,
+            names=for_script(names | {"sampled": not packed.complete}),
+            **_HELPERS,
+        )
+        return storable(page)
+
+    def label(self, heading: Heading) -> str:
+        if heading == ANYTHING:
             return "Any complaint"
-        return _short(labels.of(subject.name) if subject.kind == "category" else subject.name)
+        if heading not in self.named:
+            self.named[heading] = wording.short(heading.label)
+        return self.named[heading]
 
-    # What the categories have no place for is known by its aspect.
-    topics = [c for c in categories if c in shown and not labels.is_verdict(c.name)]
-    topics += filter(shown.__contains__, breakdown.uncategorised())
-    topics.sort(key=lambda topic: -breakdown.whole.of(topic).mentions)
+    def opens(
+        self, *headings: Heading | None, feeling: Feeling | None = None, **filters: int | str
+    ) -> Markup:
+        """The attributes of a button that opens the quotes. No value is a user's text."""
+        for heading in headings:
+            if heading and heading != ANYTHING:
+                self.label(heading)
+                filters[heading.kind] = heading.number
+        if feeling is not None:
+            filters["polarity"] = _POLARITIES[feeling]
+        query = "&amp;".join(f"{name}={value}" for name, value in filters.items())
+        return Markup(f'type="button" data-open="{query}"')
 
-    def most(polarity: Polarity) -> list[Subject]:
-        counts = {subject: getattr(breakdown.whole.of(subject), polarity) for subject in listed}
-        found = [*filter(counts.__getitem__, topics)] or filter(counts.__getitem__, listed)
-        return sorted(found, key=lambda subject: -counts[subject])
+    def most_rows(self, view: View, kind: str) -> int:
+        return _ROWS[kind][0 if view.group is None else 2 if self.many_groups else 1]
 
-    def named(subject: Subject, polarity: Polarity, count: int) -> list[tuple[Subject, int]]:
-        found = breakdown.aspects[subject, polarity].most_common()
-        return [pair for pair in found if pair[0] in shown][:count]
+    @cached_property
+    def unmatched(self) -> list[str]:
+        """The categories that no opinion has."""
+        labels, found = self.summary.category_labels(), self.summary.ledger.categories
+        return [wording.short(label) for name, label in labels.items() if name not in found]
 
-    disliked = most(Polarity.NEGATIVE)
-    fixes, by_ratings = findings.priorities(breakdown, disliked)
-    gaps = findings.rating_gaps(breakdown, disliked)
-    has_trend = sum(bool(period.reviews) for period in breakdown.periods) > 1
-    rises = findings.rises(breakdown.periods, [ANYTHING, *disliked]) if has_trend else []
-    risen = [rise.subject for rise in rises if rise.subject != ANYTHING]
-    charted = [*dict.fromkeys([*risen, *disliked])][:_CHARTS]
-    sliced = {*charted, *disliked[:_COMPARED], *topics[:_COMPARED], *fixes[:3]}
-    found = quotes.gather(study.reviews, shown, sliced)
-    periods, groups = study.periods.labels if study.periods else [], [*map(_short, study.groups)]
-    recent = findings.first_recent(breakdown.periods) if has_trend else 0
-    data = {
-        "subjects": [[subject.kind, label(subject)] for subject in listed],
-        "periods": periods,
-        "recent": recent,
-        "groups": groups,
-        "sampled": len(found.rows) < found.opinions,
-    }
-    page = ASSETS.render(
-        "report.html",
-        script="report.js",
-        styles=["report.css"],
-        name=name,
-        study=study,
-        facts=study.facts,
-        breakdown=breakdown,
-        whole=breakdown.whole,
-        anything=ANYTHING,
-        shown=shown,
-        categories=categories,
-        aspects=aspects,
-        liked=most(Polarity.POSITIVE),
-        disliked=disliked,
-        fixes=fixes[:3],
-        by_ratings=by_ratings,
-        gaps={gap.subject: gap for gap in gaps},
-        most_rated=_RATED,
-        has_trend=has_trend,
-        has_expressions=any(breakdown.expressions.values()),
-        rises=rises,
-        recent=recent,
-        periods=periods,
-        overall_series=charts.complaints_over_time(breakdown.periods, [ANYTHING]),
-        series=charts.complaints_over_time(breakdown.periods, charted),
-        groups=groups,
-        compared=topics[:_COMPARED],
-        quotes=found,
-        quoted=f"[{','.join(found.rows)}]",
-        about=list(_about(study)),
-        counts_of=lambda subjects: list(map(breakdown.whole.of, subjects)),
-        data=quotes.for_script(data),
-        label=label,
-        named=named,
-        short=_short,
-        pieces=quotes.pieces,
-        percent=charts.percent,
-        wilson=wilson,
-        spelt=spelt,
-    )
-    return storable(page)
+    def about(self) -> Iterator[tuple[str, int | str]]:
+        summary, dimensions = self.summary, self.dimensions
+        yield "Records", summary.records
+        yield "Texts analysed", summary.analysed
+        yield "Blank texts", summary.blank
+        yield "Failed texts", summary.failed
+        if summary.duplicates_dropped and summary.duplicates:
+            yield "Repeats left out", summary.duplicates
+        yield "Opinions", summary.opinions
+        sources = zip(*summary.ledger.origins, strict=True)
+        for title, values in zip(("Model", "Scheme", "Text column"), sources, strict=False):
+            yield title, ", ".join(dict.fromkeys(value or "none" for value in values))
+        if dimensions.columns.dates:
+            yield "Date column", dimensions.columns.dates
+            yield "Reviews with no date", dimensions.days.count(None)
+        if dimensions.columns.ratings:
+            yield "Rating column", dimensions.columns.ratings
+            yield "Reviews with no rating", dimensions.ratings.count(None)
+
+    def _view(self, *, sure: bool) -> View:
+        parts, groups = [], self.dimensions.groups
+        chosen = [groups.numbers == number for number in range(len(groups.names))] if groups else []
+        for number, texts in enumerate(chosen):
+            counts = Counts(self.catalogue, texts, sure=sure)
+            parts.append(View(counts, self.dimensions, self.quotes, number))
+        return View(Counts(self.catalogue, sure=sure), self.dimensions, self.quotes, None, parts)
+
+    def _other_views(self) -> str:
+        """Each group's page, and the pages without the doubtful opinions, compressed."""
+        pages = [["", *map(self._body, self.whole.groups)]]
+        if self.doubtful:
+            sure = self._view(sure=True)
+            pages.append([*map(self._body, [sure, *(() if self.many_groups else sure.groups)])])
+        packed = gzip.compress(json.dumps(pages).encode(), compresslevel=4, mtime=0)
+        return base64.b64encode(packed).decode()
+
+    def _body(self, view: View) -> str:
+        return ASSETS.fill("view.html", page=self, view=view, **_HELPERS)
 
 
-def _about(study: Study) -> Iterator[tuple[str, int | str]]:
-    facts, columns, whole = study.facts, study.columns, study.breakdown.whole
-    yield from {
-        "Records": facts.records,
-        "Texts analysed": facts.analysed,
-        "Blank texts": facts.blank,
-        "Failed texts": facts.failed,
-    }.items()
-    if facts.repeats:
-        yield "Repeats left out", facts.repeats
-    yield "Opinions", facts.opinions
-    for title, values in zip(
-        ("Model", "Scheme", "Text column"), zip(*facts.sources, strict=True), strict=False
-    ):
-        yield title, ", ".join(dict.fromkeys(value or "none" for value in values))
-    if columns.dates:
-        dated = sum(period.reviews for period in study.breakdown.periods)
-        yield "Date column", columns.dates
-        yield "Reviews with no date", whole.reviews - dated
-    if columns.ratings:
-        yield "Rating column", columns.ratings
-        yield "Reviews with no rating", whole.reviews - whole.rating.count
-
-
-def _short(text: str) -> str:
-    text = quotes.readable(text)
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+_HELPERS = {
+    "ANYTHING": ANYTHING,
+    "COMPLAINT": Feeling.COMPLAINT,
+    "PRAISE": Feeling.PRAISE,
+    "REQUEST": Feeling.REQUEST,
+    "POLARITIES": _POLARITIES,
+    "brief": brief,
+    "counted": wording.counted,
+    "language_name": wording.language_name,
+    "percent": wording.percent,
+    "short": wording.short,
+    "spelt": spelt,
+    "wilson": wilson,
+}

@@ -1,172 +1,216 @@
-"""The quotes behind the counts: all of them or, when they would not fit, an even sample."""
+"""The quotes behind the counts: every review whole or, when that would not fit, the best ones."""
 
-import html
-import re
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+import json
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
-from aspectra.opinions import POLARITIES, Opinion, Polarity, Span
-from aspectra.result import to_json
-from aspectra.summary.counts import Remark, Review, Subject
+import numpy as np
+
+from aspectra.report.draft import Draft, Kept
+from aspectra.report.marks import LONGEST, Piece, for_browser, pieces
+from aspectra.summary.catalogue import Catalogue, Heading
+from aspectra.summary.counts import Counts
+from aspectra.summary.dimensions import Dimensions
+from aspectra.summary.ledger import Feeling, Ints
+from aspectra.summary.periods import spelt
+from aspectra.summary.quotability import DOUBTFUL
+from aspectra.summary.statistics import Reals
 
 BUDGET = 6_500_000  # bytes
-ASPECT, EXPRESSION, EXPLAINED = 1, 2, 4
-_LONGEST = 360
-_SHOWN_LENGTHS = range(30, 151)
+_BYTES_AN_OPINION, _BYTES_A_TEXT = 45, 45
+_LONGEST_REVIEW = 6000
+# Of a budget that cannot hold everything, the shares for whole reviews and for silent ones.
+_WHOLE_SHARE, _SILENT_SHARE = 0.35, 0.03
 # A click on one period or group needs fewer quotes than a click on the whole.
-_SLICE_SHARE = 1 / 8
-_LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_TURNS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_SLICE_SHARE = 0.25
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":")
+).encode
 
 
-class Piece(NamedTuple):
-    """A stretch of a sentence, and the sum of its marks."""
+class Quote(NamedTuple):
+    """A sentence that the page itself shows. `text` is its text's number."""
 
-    text: str
-    marks: int
+    pieces: list[Piece]
+    row: int
+    text: int
 
 
 @dataclass(frozen=True)
-class Quotes:
-    """`rows` is JSON, in the order that report.js names. `best` is each subject's one to show."""
+class Packed:
+    """`passages` is JSON, in the order that report.js names."""
 
-    rows: list[str]
+    passages: str
     opinions: int
-    best: dict[tuple[Subject, Polarity], tuple[int, Opinion]]
+    complete: bool
 
 
-def pieces(opinion: Opinion) -> list[Piece]:
-    """The sentence, cut where its marks change. Of a long one, the part around the opinion."""
-    sentence = opinion.sentence or opinion.aspect or opinion.expression
-    if sentence is None:
-        return []
-    marked: list[tuple[Span | None, int]] = [(opinion.aspect, ASPECT)]
-    marked.append((opinion.expression, EXPRESSION))
-    marked += [(w, EXPLAINED) for w in (opinion.explanation.words if opinion.explanation else ())]
-    spans = [(s.start - sentence.start, s.end - sentence.start, mark) for s, mark in marked if s]
-    length = len(sentence.text)
-    first = max(0, min((spans[0][0] if spans else 0) - _LONGEST // 2, length - _LONGEST))
-    last = min(length, first + _LONGEST)
-    cuts = sorted({first, last, *(at for span in spans for at in span[:2] if first < at < last)})
-    found = [
-        Piece(readable(sentence.text[a:b]), sum({m for start, end, m in spans if start <= a < end}))
-        for a, b in pairwise(cuts)
-    ]
-    return [Piece("…", 0)] * (first > 0) + found + [Piece("…", 0)] * (last < length)
+class Quotes:
+    def __init__(self, draft: Draft, catalogue: Catalogue, dimensions: Dimensions) -> None:
+        self._draft, self._catalogue, self._dimensions = draft, catalogue, dimensions
+        texts = np.arange(len(catalogue.texts.review) + 1)
+        self._firsts: list[int] = catalogue.opinions.text.searchsorted(texts).tolist()
+        self._expressions = draft.expression_numbers()
+        self._expression_names = draft.expressions.names()
+        self._on_cards: set[int] = set()
+
+    def best(self, counts: Counts, heading: Heading, feeling: Feeling, most: int) -> list[Quote]:
+        """From different reviews, in different words, and never a doubtful one."""
+        opinions, found = self._catalogue.opinions, dict[str, Quote]()
+        for number in counts.under(heading, feeling)[: 10 * most].tolist():
+            text = int(opinions.text[number])
+            if len(found) == most or opinions.confidence[number] < 100 * DOUBTFUL:
+                break
+            if all(quote.text != text for quote in found.values()):
+                kept = self._draft.text(text)
+                parts = pieces(kept.text, kept.opinions[number - self._firsts[text]])
+                words = "".join(part.text for part in parts).lower()
+                found.setdefault(words, Quote(parts, kept.row, text))
+                self._on_cards.add(number)
+        return list(found.values())
+
+    def expressions(self, counts: Counts, heading: Heading, feeling: Feeling) -> list[str]:
+        """The three commonest."""
+        numbers = self._expressions[counts.under(heading, feeling)]
+        distinct, first, uses = np.unique(
+            numbers[numbers >= 0], return_index=True, return_counts=True
+        )
+        return [self._expression_names[n] for n in distinct[np.lexsort((first, -uses))[:3]]]
+
+    def pack(self, shown: Collection[int], room: int) -> Packed:
+        """`shown` has the numbers of the headings that the page names, and `room` is in bytes."""
+        budget, total = min(BUDGET, room), len(self._catalogue.opinions.text)
+        texts = len(self._firsts) - 1
+        fits = self._draft.text_bytes + _BYTES_AN_OPINION * total + _BYTES_A_TEXT * texts < budget
+        rows = _Rows(self._catalogue, self._dimensions, shown)
+        silent = np.flatnonzero(np.diff(self._firsts) == 0).tolist()
+        # In a fixed order that is spread over the file.
+        silent.sort(key=lambda text: text * 0.618034 % 1)
+        for text in silent:
+            if not fits and rows.size > _SILENT_SHARE * budget:
+                break
+            rows.add(text, self._draft.text(text), self._firsts[text], None)
+        complete = len(rows.passages) == len(silent)
+
+        done = bytearray(total)
+        owners = self._catalogue.opinions.text.tolist()
+        for number in self._most_needed(shown):
+            if rows.size > budget:
+                break
+            if done[number]:
+                continue
+            kept, first = self._draft.text(owners[number]), self._firsts[owners[number]]
+            whole = len(kept.text) <= _LONGEST_REVIEW and (
+                fits or rows.size < _WHOLE_SHARE * budget
+            )
+            chosen = None if whole else number - first
+            for place in rows.add(owners[number], kept, first, chosen):
+                done[first + place] = True
+        joined = f"[{','.join(passage for _, passage in sorted(rows.passages))}]"
+        return Packed(joined, sum(done), complete and all(done))
+
+    def _most_needed(self, shown: Collection[int]) -> list[int]:
+        """The opinions, in an order that serves every list that a click can open, best first."""
+        catalogue, dimensions = self._catalogue, self._dimensions
+        opinions = catalogue.opinions
+        order = np.argsort(-opinions.quotability, kind="stable")
+        texts, feelings = opinions.text[order], opinions.feeling[order]
+        listed = np.zeros(len(catalogue.headings) + 1, bool)
+        listed[[0, *shown]] = True
+        parts = [dimensions.period_numbers[catalogue.texts.review[texts]] + 1]
+        parts += [dimensions.groups.numbers[texts]] if dimensions.groups else []
+        need = np.full(len(order), np.inf)
+        for kind, numbers in catalogue.numbers.items():
+            numbers = numbers[order]
+            lists = numbers * len(Feeling) + feelings
+            own = _need(lists)
+            slices = parts if kind in ("anything", "category", catalogue.detail) else []
+            if kind == catalogue.detail:
+                slices = [*slices, catalogue.numbers["category"][order] + 1]
+            for part in slices:
+                own = np.minimum(own, _need(lists << 32 | part) / _SLICE_SHARE)
+            need = np.where(listed[numbers], np.minimum(need, own), need)
+        need[np.isin(order, list(self._on_cards))] = -1
+        ordered: list[int] = order[np.argsort(need, kind="stable")].tolist()
+        return ordered
 
 
-def readable(text: str) -> str:
-    """Without the line-break tags and entities of scraped text, or marks that reverse a line."""
-    return _TURNS.sub("", html.unescape(_LINE_BREAK.sub(" ", text)))
+def _need(lists: Ints) -> Reals:
+    """Each entry's place in its list, over the root of the list's length: long lists get more."""
+    order = np.argsort(lists, kind="stable")
+    starts = np.flatnonzero(np.diff(lists[order], prepend=lists.min(initial=0) - 1))
+    sizes = np.diff(starts, append=len(lists))
+    need = np.empty(len(lists))
+    need[order] = (np.arange(len(lists)) - starts.repeat(sizes) + 0.2) / np.sqrt(sizes).repeat(
+        sizes
+    )
+    return need
 
 
-def gather(
-    reviews: Callable[[], Iterable[Review]],
-    shown: Mapping[Subject, int],
-    sliced: Collection[Subject],
-) -> Quotes:
-    """`shown` numbers the page's subjects. Those in `sliced` are also shown by period and group."""
-    sizes: Counter[_Cell] = Counter()
-    best: dict[tuple[Subject, Polarity], tuple[int, Opinion]] = {}
-    rows: list[str] = []
-    opinions = size = 0
-    for review in reviews():
-        for remark in review.remarks:
-            opinions += 1
-            sizes.update(_cells(review, remark, shown, sliced))
-            for subject in filter(shown.__contains__, remark.subjects):
-                key, own = (subject, remark.opinion.polarity), (review.row, remark.opinion)
-                best[key] = max(best.get(key, own), own, key=lambda pair: _quotability(pair[1]))
-            if size <= BUDGET:
-                rows.append(_row(review, remark, shown))
-                size += len(rows[-1].encode()) + 1
+class _Rows:
+    """Passages as JSON: each a whole text or one sentence of it, with the opinions in it."""
 
-    if size > BUDGET:
-        # A quote is in several lists, so this many places in them make fewer quotes.
-        places = 1.2 * BUDGET * len(rows) / size
-        quota = bisect_right(range(1, opinions), places, key=lambda q: _places(sizes, q))
-        rows = list(_sample(reviews(), shown, sliced, sizes, quota))
-        while sum(len(row.encode()) + 1 for row in rows) > BUDGET:
-            del rows[::8]
-    return Quotes(rows, opinions, best)
+    def __init__(
+        self, catalogue: Catalogue, dimensions: Dimensions, shown: Collection[int]
+    ) -> None:
+        self.passages: list[tuple[int, str]] = []
+        self.size = 0
+        self._dimensions, self._reviews = dimensions, catalogue.texts.review
+        opinions = catalogue.opinions
+        headings = (catalogue.numbers[kind] for kind in ("category", "topic", "aspect"))
+        self._facts = np.column_stack(
+            [
+                opinions.feeling,
+                opinions.quotability,
+                opinions.confidence,
+                *(np.where(np.isin(numbers, list(shown)), numbers, 0) for numbers in headings),
+            ]
+        )
 
+    def add(self, text: int, kept: Kept, first: int, chosen: int | None) -> Sequence[int]:
+        """The whole text, or the `chosen` opinion's sentence. Returns the opinions that it has."""
+        windows = [opinion.window(len(kept.text)) for opinion in kept.opinions]
+        if chosen is None:
+            start, end = 0, len(kept.text) if len(kept.text) <= _LONGEST_REVIEW else LONGEST
+            places: Sequence[int] = range(len(windows))
+        else:
+            start, end, _ = windows[chosen]
+            places = [place for place, window in enumerate(windows) if window == windows[chosen]]
+        offsets = [at for p in places for at in _offsets(windows[p], kept.opinions[p].marks)]
+        offsets = [0 if at < start else (end if at > end else at) - start for at in offsets]
+        words, moved = for_browser(kept.text[start:end], offsets)
+        at, facts = iter(moved), self._facts[first : first + len(windows)].tolist()
+        quotes = []
+        for place in places:
+            _, _, marks, related = kept.opinions[place]
+            quote: list[Any] = [next(at), next(at), windows[place][2], *facts[place]]
+            quote.append([each for _, _, kind in marks for each in (next(at), next(at), kind)])
+            quotes.append([*quote, related] if related else quote)
+        whole = kept.whole and end - start == len(kept.text)
+        passage = for_script([text, kept.row, words, int(whole), *self._about(text), quotes])
+        self.passages.append((text, passage))
+        self.size += len(passage.encode(errors="replace")) + 1
+        return places
 
-class _Cell(NamedTuple):
-    """A list that a click can open, and its share of the quota."""
-
-    key: Hashable
-    share: float
-
-    def wants(self, quota: int) -> int:
-        return max(1, int(quota * self.share))
-
-
-def _cells(
-    review: Review, remark: Remark, shown: Mapping[Subject, int], sliced: Collection[Subject]
-) -> Iterator[_Cell]:
-    polarity = remark.opinion.polarity
-    for subject in (None, *filter(shown.__contains__, remark.subjects)):
-        yield _Cell((subject, polarity), 1)
-        if subject is None or subject in sliced:
-            for part in (("period", review.period), ("group", review.group)):
-                if part[1] is not None:
-                    yield _Cell((subject, polarity, part), _SLICE_SHARE)
-    if remark.category in shown and remark.aspect in shown:
-        yield _Cell((remark.category, polarity, remark.aspect), 0)
-
-
-def _places(sizes: Mapping[_Cell, int], quota: int) -> int:
-    return sum(min(size, cell.wants(quota)) for cell, size in sizes.items())
+    def _about(self, text: int) -> tuple[Any, ...]:
+        dimensions, review = self._dimensions, int(self._reviews[text])
+        day, rating = dimensions.days[review], dimensions.ratings[review]
+        return (
+            review,
+            int(dimensions.groups.numbers[text]) if dimensions.groups else None,
+            int(dimensions.period_numbers[review]),
+            day and spelt(day),
+            int(rating) if rating is not None and rating.is_integer() else rating,
+        )
 
 
-def _sample(
-    reviews: Iterable[Review],
-    shown: Mapping[Subject, int],
-    sliced: Collection[Subject],
-    sizes: Mapping[_Cell, int],
-    quota: int,
-) -> Iterator[str]:
-    """Each list gets its quota, at even steps through the file."""
-    seen: Counter[_Cell] = Counter()
-    for review in reviews:
-        for remark in review.remarks:
-            taken = False
-            for cell in _cells(review, remark, shown, sliced):
-                taken |= seen[cell] * cell.wants(quota) % sizes[cell] < cell.wants(quota)
-                seen[cell] += 1
-            if taken:
-                yield _row(review, remark, shown)
-
-
-def _row(review: Review, remark: Remark, shown: Mapping[Subject, int]) -> str:
-    opinion, found = remark.opinion, remark.opinion.explanation
-    row: list[Any] = [
-        review.row,
-        [part for piece in pieces(opinion) for part in piece],
-        POLARITIES.index(opinion.polarity),
-        round(100 * opinion.confidence),
-        *(shown.get(s) if s else None for s in (remark.category, remark.aspect)),
-        review.period,
-        review.group,
-        review.day,
-        review.rating,
-    ]
-    if found:
-        words = [[word.text[:_LONGEST], word.score] for word in found.words[:5]]
-        related = [[entity.label[:_LONGEST], entity.score] for entity in found.entities[:5]]
-        row.append([found.mode.value, words, opinion.entity and opinion.entity.label, related])
-    return for_script(row)
+def _offsets(window: Sequence[int], marks: Sequence[Sequence[int]]) -> Iterator[int]:
+    for span in (window, *marks):
+        yield span[0]
+        yield span[1]
 
 
 def for_script(value: Any) -> str:
     """JSON that cannot end the script element that holds it."""
-    return to_json(value, compact=True).replace("<", "\\u003c")
-
-
-def _quotability(opinion: Opinion) -> tuple[bool, bool, float]:
-    fits = opinion.sentence is not None and len(opinion.sentence.text) in _SHOWN_LENGTHS
-    return fits, opinion.expression is not None, opinion.confidence
+    return _encode(value).replace("<", "\\u003c")

@@ -34,8 +34,12 @@ class Assets:
             f"style-src 'unsafe-inline'; script-src {allowed}"
         )
 
+    def fill(self, template: str, **values: Any) -> str:
+        return self._environment.get_template(template).render(values)
+
     def render(self, template: str, *, script: str, styles: Sequence[str], **values: Any) -> str:
-        return self._environment.get_template(template).render(
+        return self.fill(
+            template,
             script=self.source(script),
             style="".join(map(self.source, ["base.css", *styles])),
             policy=self.policy(script),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -49,7 +50,7 @@ def read_results(source: Source) -> Iterator[Result]:
                 unclosed += line.count("[") - line.count("]")
                 continue
             try:
-                yield _result(json.loads(line))
+                yield _result(_parse(line))
             except ValidationError as error:
                 first = error.errors()[0]
                 cause = f"{'.'.join(map(str, first['loc'])) or 'the line'}: {first['msg']}"
@@ -65,12 +66,21 @@ def read_results(source: Source) -> Iterator[Result]:
         )
 
 
-def _result(data: Any) -> Result:
+def _parse(line: str) -> _FromFile:
+    """Pydantic's own parser is twice as quick. Python's takes more, and tells the cause better."""
+    with suppress(ValueError):
+        saved = _FromFile.model_validate_json(line)
+        if saved.source.format <= RESULTS_FORMAT:
+            return saved
+    data = json.loads(line)
     origin = data.get("source") if isinstance(data, dict) else None
     version = origin.get("format") if isinstance(origin, dict) else None
     if isinstance(version, int) and version > RESULTS_FORMAT:
         raise ValueError(f"format {version} is newer than this Aspectra reads; upgrade it")
-    saved = _FromFile.model_validate(data)
+    return _FromFile.model_validate(data)
+
+
+def _result(saved: _FromFile) -> Result:
     if not all(0 <= opinion.confidence <= 1 for opinion in saved.opinions):
         raise ValueError("a confidence is not between 0 and 1")
     return Result(

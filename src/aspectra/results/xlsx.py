@@ -13,7 +13,8 @@ from xlsxwriter.exceptions import FileCreateError
 from aspectra.errors import OutputError
 from aspectra.result import Result
 from aspectra.results.table_columns import Layout, storable
-from aspectra.summary.totals import Summary, Tally
+from aspectra.summary.counts import Tally
+from aspectra.summary.totals import Summary
 from aspectra.tables.profile import TableProfile
 from aspectra.tables.table import as_text
 
@@ -23,7 +24,7 @@ MAX_CELL_LENGTH = 32_767
 _EXACT_INTEGERS = 10**15
 _WIDTHS = {"row": 7, "text": 50, "aspect": 22, "category": 26, "expression": 24, "sentence": 70}
 _COLOURS = {"positive": "#1B5E9E", "negative": "#B84A00"}
-_LISTED_ASPECTS = 100
+_LISTED = 100
 
 
 def check_excel_limits(found: TableProfile, layout: Layout) -> None:
@@ -104,18 +105,24 @@ class XlsxWriter:
         summary = self._summary
         self._sheet, self._row = self._book.add_worksheet("Summary"), 0
         self._sheet.set_column(0, 0, 34)
-        self._sheet.set_column(1, 4, 15)
-        self._put_tallies("Category", summary.categories())
-        self._put_tallies("Aspect, as written", summary.aspects()[:_LISTED_ASPECTS])
+        self._sheet.set_column(1, 5, 16)
+        counts = summary.counts()
+        self._put_tallies("Category", [*map(counts.tally, counts.ranked("category"))])
+        if topics := counts.ranked("topic"):
+            self._put_tallies("Topic", [*map(counts.tally, topics[:_LISTED])])
+        self._put_tallies("Aspect", [*map(counts.tally, counts.ranked("aspect")[:_LISTED])])
         self._put_row(["What was analysed", None], self._heading)
         for fact in summary.facts():
             self._put_row(fact)
 
     def _put_tallies(self, title: str, tallies: Sequence[Tally]) -> None:
-        headings = [title, "Texts positive", "Texts neutral", "Texts negative", "Share negative"]
-        self._put_row(headings, self._heading)
+        # With several text columns, a record's texts are counted as one review.
+        unit = "Reviews" if len(self._summary.columns) > 1 else "Texts"
+        polarities = [f"{unit} {name}" for name in ("positive", "neutral", "negative")]
+        self._put_row([title, *polarities, "Share negative", f"{unit} asking"], self._heading)
         for tally in tallies:
             self._put(4, tally.negative / tally.mentions, self._percent)
+            self._put(5, tally.requests, None)
             self._put_row([tally.label, tally.positive, tally.neutral, tally.negative])
         self._row += 1
 

@@ -1,131 +1,135 @@
-"""Count reviews by what they are about, overall and for each period and group."""
+"""Count some or all of the reviews under each heading."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
-from aspectra.opinions import Opinion, Polarity
-from aspectra.summary.statistics import Mean, wilson
+import numpy as np
+from numpy.typing import NDArray
 
-_LONGEST_EXPRESSION = 40
-# These carry an opinion in their sentence, and say nothing in a list.
-_BARE = frozenset("no not never nothing cannot can't doesn't don't didn't".split())
+from aspectra.summary.catalogue import Catalogue, Heading, Kind
+from aspectra.summary.ledger import Feeling, Ints
+from aspectra.summary.quotability import DOUBTFUL
+
+_FEELINGS = len(Feeling)
+_LOW = (1 << 32) - 1
 
 
-class Subject(NamedTuple):
-    kind: Literal["category", "aspect", "anything"]
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How many texts or reviews hold each polarity about one category, topic or aspect.
+
+    One with two polarities counts under each, and once in `mentions`. A request is not `negative`.
+    """
+
     name: str
+    label: str
+    negative: int
+    neutral: int
+    positive: int
+    mentions: int
+    requests: int = 0
 
 
-ANYTHING = Subject("anything", "")
+class Piles:
+    """For each number and feeling, the distinct units, which are texts or reviews."""
+
+    def __init__(self, numbers: Ints, feelings: Ints, units: Ints, size: int) -> None:
+        kept = numbers >= 0
+        first = numbers[kept] * _FEELINGS
+        piles = np.concatenate([first + feelings[kept], first + Feeling.ANY])
+        keys = np.sort(piles << 32 | np.tile(units[kept], 2))
+        self._keys = keys[np.diff(keys, prepend=-1) > 0]
+        self.counts = np.bincount(self._keys >> 32, minlength=size * _FEELINGS).reshape(
+            size, _FEELINGS
+        )
+
+    def units(self, number: int, feeling: Feeling) -> Ints:
+        pile = number * _FEELINGS + feeling
+        start, end = self._keys.searchsorted([pile << 32, (pile + 1) << 32])
+        units: Ints = self._keys[start:end] & _LOW
+        return units
+
+    def tally(self, number: int, name: str, label: str) -> Tally:
+        negative, neutral, positive, requests, mentions = self.counts[number].tolist()
+        return Tally(name, label, negative, neutral, positive, mentions, requests)
 
 
-class Remark(NamedTuple):
-    """An opinion, with its category and the group of its aspect."""
-
-    opinion: Opinion
-    category: Subject | None
-    aspect: Subject | None
-
-    @property
-    def subjects(self) -> list[Subject]:
-        return [subject for subject in (self.category, self.aspect) if subject]
-
-
-class Review(NamedTuple):
-    """One record, over all of its text columns."""
-
-    row: int
-    remarks: Sequence[Remark]
-    rating: float | None = None
-    period: int | None = None
-    group: int | None = None
-    day: str | None = None
-
-
-@dataclass(slots=True)
 class Counts:
-    """Numbers of reviews. One that both praises and complains counts once under each."""
+    """Numbers of reviews, among the chosen `texts`. With `sure`, doubtful opinions are left out."""
 
-    mentions: int = 0
-    negative: int = 0
-    neutral: int = 0
-    positive: int = 0
+    def __init__(
+        self, catalogue: Catalogue, texts: NDArray[np.bool_] | None = None, *, sure: bool = False
+    ) -> None:
+        self.catalogue, opinions = catalogue, catalogue.opinions
+        texts = np.ones(len(catalogue.texts.review), bool) if texts is None else texts
+        reviews = catalogue.texts.review[texts]
+        self.members: Ints = reviews[np.diff(reviews, prepend=-1) > 0]
+        self.reviews = len(self.members)
+        chosen = np.flatnonzero(texts[opinions.text])
+        if sure:
+            chosen = chosen[opinions.confidence[chosen] >= 100 * DOUBTFUL]
+        self.opinions = len(chosen)
+        numbers = np.concatenate([each[chosen] for each in catalogue.numbers.values()])
+        self._each = np.tile(chosen, len(catalogue.numbers))[numbers >= 0]
+        self._numbers = numbers[numbers >= 0]
+        self._piles = self._pile(self._numbers, self._each)
 
-    def add(self, polarities: Iterable[Polarity]) -> None:
-        self.mentions += 1
-        for polarity in polarities:
-            setattr(self, polarity, getattr(self, polarity) + 1)
+    def of(self, heading: Heading, feeling: Feeling = Feeling.ANY) -> int:
+        return int(self._piles.counts[heading.number, feeling])
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        """For the share of the mentions that complain."""
-        return wilson(self.negative, self.mentions)
+    def tally(self, heading: Heading) -> Tally:
+        return self._piles.tally(heading.number, heading.name, heading.label)
 
+    def holders(self, heading: Heading, feeling: Feeling) -> Ints:
+        """The numbers of the reviews that hold such an opinion, in order."""
+        return self._piles.units(heading.number, feeling)
 
-@dataclass
-class Slice:
-    """Some of the reviews: all of them, or those of one period or group."""
+    def ranked(self, kind: Kind, feeling: Feeling = Feeling.ANY) -> list[Heading]:
+        """The headings of a kind that some review feels so about, the commonest first."""
+        counts = self._piles.counts[:, feeling]
+        numbers = np.flatnonzero(counts)
+        numbers = numbers[self.catalogue.kinds[numbers] == kind]
+        numbers = numbers[np.argsort(-counts[numbers], kind="stable")]
+        return [self.catalogue.headings[number] for number in numbers.tolist()]
 
-    reviews: int = 0
-    rating: Mean = field(default_factory=Mean)
-    counts: defaultdict[Subject, Counts] = field(default_factory=lambda: defaultdict(Counts))
+    def under(self, heading: Heading, feeling: Feeling = Feeling.ANY) -> Ints:
+        """The numbers of such opinions. Those of one feeling have the most quotable first."""
+        piles, opinions = self._by_pile
+        first, last = (0, Feeling.ANY) if feeling == Feeling.ANY else (feeling, feeling)
+        start = piles.searchsorted(heading.number * _FEELINGS + first)
+        return opinions[start : piles.searchsorted(heading.number * _FEELINGS + last, "right")]
 
-    def of(self, subject: Subject) -> Counts:
-        return self.counts.get(subject) or Counts()
+    def is_sure(self, heading: Heading, feeling: Feeling) -> bool:
+        """Whether any such opinion is beyond doubt."""
+        best = self.under(heading, feeling)
+        return len(best) > 0 and self.catalogue.opinions.confidence[best[0]] >= 100 * DOUBTFUL
 
+    def within(self, heading: Heading, kind: Kind, most: int) -> list[tuple[Heading, Tally]]:
+        """The commonest headings of another kind among its opinions: a category's topics, say."""
+        opinions = self.under(heading)
+        numbers = self.catalogue.numbers[kind][opinions]
+        opinions = opinions[numbers >= 0]
+        present, places = np.unique(numbers[numbers >= 0], return_inverse=True)
+        piles = self._pile(places, opinions, len(present))
+        order = np.argsort(-piles.counts[:, Feeling.ANY], kind="stable")[:most].tolist()
+        found = ((place, self.catalogue.headings[present[place]]) for place in order)
+        return [(each, piles.tally(place, each.name, each.label)) for place, each in found]
 
-class Breakdown:
-    def __init__(self, *, periods: int, groups: int) -> None:
-        self.whole = Slice()
-        self.periods = [Slice() for _ in range(periods)]
-        self.groups = [Slice() for _ in range(groups)]
-        self.complainers_rating: defaultdict[Subject, Mean] = defaultdict(Mean)
-        # For a subject and a polarity, the reviews that use each expression, and name each aspect.
-        self.expressions: defaultdict[tuple[Subject, Polarity], Counter[str]] = defaultdict(Counter)
-        self.aspects: defaultdict[tuple[Subject, Polarity], Counter[Subject]] = defaultdict(Counter)
+    def usual_category(self, heading: Heading, feeling: Feeling) -> Heading | None:
+        """The one that most of such opinions have, which may be none."""
+        numbers = self.catalogue.numbers["category"][self.under(heading, feeling)]
+        usual = int(np.bincount(numbers + 1, minlength=1).argmax()) - 1
+        return self.catalogue.headings[usual] if usual >= 0 else None
 
-    def add(self, review: Review) -> None:
-        held: defaultdict[Subject, set[Polarity]] = defaultdict(set)
-        # Dictionaries, because a set's order would decide ties differently in each run.
-        expressions: dict[tuple[Subject, Polarity, str], None] = {}
-        aspects: dict[tuple[Subject, Polarity, Subject], None] = {}
-        for remark in review.remarks:
-            polarity, expression = remark.opinion.polarity, remark.opinion.expression
-            for subject in (ANYTHING, *remark.subjects):
-                held[subject].add(polarity)
-            words = " ".join(expression.text.lower().split()) if expression else ""
-            if 0 < len(words) <= _LONGEST_EXPRESSION and words not in _BARE:
-                expressions |= dict.fromkeys((s, polarity, words) for s in remark.subjects)
-            if remark.category and remark.aspect:
-                aspects[remark.category, polarity, remark.aspect] = None
-        for subject, polarity, words in expressions:
-            self.expressions[subject, polarity][words] += 1
-        for subject, polarity, aspect in aspects:
-            self.aspects[subject, polarity][aspect] += 1
+    def _pile(self, numbers: Ints, opinions: Ints, size: int | None = None) -> Piles:
+        catalogue = self.catalogue
+        reviews = catalogue.texts.review[catalogue.opinions.text[opinions]]
+        size = len(catalogue.headings) if size is None else size
+        return Piles(numbers, catalogue.opinions.feeling[opinions], reviews, size)
 
-        slices = [self.whole]
-        slices += [] if review.period is None else [self.periods[review.period]]
-        slices += [] if review.group is None else [self.groups[review.group]]
-        for each in slices:
-            each.reviews += 1
-            each.rating.add(review.rating)
-            for subject, polarities in held.items():
-                each.counts[subject].add(polarities)
-        for subject, polarities in held.items():
-            if Polarity.NEGATIVE in polarities:
-                self.complainers_rating[subject].add(review.rating)
-
-    def uncategorised(self) -> list[Subject]:
-        """The aspects that are usually praised or complained about under no category."""
-        placed: Counter[Subject] = Counter()
-        for (_, polarity), aspects in self.aspects.items():
-            placed.update(aspects if polarity != Polarity.NEUTRAL else ())
-        counts = {aspect: self.whole.of(aspect) for aspect in self.ranked("aspect")}
-        return [a for a, own in counts.items() if 2 * placed[a] < own.negative + own.positive]
-
-    def ranked(self, kind: str) -> list[Subject]:
-        """The subjects of a kind, the most mentioned first."""
-        counts = {s: c.mentions for s, c in self.whole.counts.items() if s.kind == kind}
-        return sorted(counts, key=lambda s: (-counts[s], s.name))
+    @cached_property
+    def _by_pile(self) -> tuple[Ints, Ints]:
+        opinions = self.catalogue.opinions
+        piles = self._numbers * _FEELINGS + opinions.feeling[self._each]
+        order = np.argsort(piles * 1024 - opinions.quotability[self._each], kind="stable")
+        return piles[order], self._each[order]

@@ -46,15 +46,20 @@ class Periods:
     def index(self, day: date) -> int:
         return max(0, bisect_right(self.starts, day) - 1)
 
+    def name(self, index: int) -> str:
+        return _UNITS[self.unit][1](self.starts[index])
+
     @property
     def labels(self) -> list[str]:
         labels = list(map(_UNITS[self.unit][1], self.starts))
-        labels[0] += " and before" * self.open_start
-        labels[-1] += " and after" * self.open_end
+        if self.open_start:
+            labels[0] += " and before"
+        if self.open_end:
+            labels[-1] += " and after"
         return labels
 
 
-def divide(counts: Mapping[date, int]) -> Periods:
+def divide(counts: Mapping[date, int], most: int = _MOST) -> Periods:
     """The shortest unit that gives few enough periods, from the number of reviews on each day."""
     days, total = sorted(counts), sum(counts.values())
     held = list(accumulate(counts[day] for day in days))
@@ -65,11 +70,11 @@ def divide(counts: Mapping[date, int]) -> Periods:
     start = next(day for day in days if day >= start - reach)
     end = next(day for day in reversed(days) if day <= end + reach)
     calendar = [start + timedelta(n) for n in range((end - start).days + 1)]
-    wanted = min(_MOST, max(total // _WANTED_REVIEWS, _FEWEST))
+    wanted = min(most, max(total // _WANTED_REVIEWS, _FEWEST))
     options = {unit: sorted(set(map(floor, calendar))) for unit, (floor, _) in _UNITS.items()}
     # Dates such as "March 2024" say nothing of days or weeks.
     units = list(options)[2 * all(day.day == 1 for day in days) :]
     unit = next((unit for unit in units if len(options[unit]) <= wanted), "year")
-    starts = tuple(options[unit][-_MOST:])
+    starts = tuple(options[unit][-most:])
     open_end = _UNITS[unit][0](days[-1]) > starts[-1]
     return Periods(unit, starts, days[0] < starts[0], open_end, days[0], days[-1])

@@ -1,34 +1,18 @@
-"""Running totals of a job. Their size depends on the vocabulary, not on the number of texts."""
+"""What a set of results holds, gathered in one pass."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from aspectra.opinions import Analysis, Opinion, Polarity
+from aspectra.opinions import Opinion, Polarity
+from aspectra.result import Result
+from aspectra.summary.catalogue import Catalogue, Heading
+from aspectra.summary.category_labels import packaged_labels
+from aspectra.summary.counts import Counts, Piles, Tally
+from aspectra.summary.ledger import Feeling, Ints, Ledger, Numbering, Origin, feeling_of
 from aspectra.text.answers import is_blank
 
 _LISTED_FAILURES = 20
-_QUOTE_LENGTHS = range(25, 111)
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    """How many texts hold each polarity about one category or aspect."""
-
-    name: str
-    label: str
-    negative: int
-    neutral: int
-    positive: int
-    mentions: int  # a text with two polarities is one
-
-
-_Counters = dict[Polarity | None, Counter[str]]
-
-
-def _counters() -> _Counters:
-    """None stands for any polarity."""
-    return {polarity: Counter() for polarity in (*Polarity, None)}
 
 
 @dataclass
@@ -36,13 +20,15 @@ class Summary:
     """What a job read and found.
 
     A record has one text for each text column, and each text is blank, failed or analysed. With
-    `duplicates_dropped`, a repeated text counts only as a duplicate.
+    `duplicates_dropped`, a repeated text counts only as a duplicate. `non_answers` are the blank
+    texts that hold something such as "N/A". `foreign` counts, by language, the analysed texts that
+    the model could not read; they are in no tally and no share.
     """
 
-    model: str
-    scheme: str | None
-    columns: tuple[str, ...]
-    labels: Mapping[str, str] = field(repr=False)
+    model: str = ""
+    scheme: str | None = None
+    columns: tuple[str, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict, repr=False)
     duplicates_dropped: bool = False
     records: int = 0
     analysed: int = 0
@@ -52,34 +38,82 @@ class Summary:
     warned: int = 0
     opinions: int = 0
     failed_rows: list[int] = field(default_factory=list)  # the first twenty
-    _categories: _Counters = field(default_factory=_counters, repr=False)
-    _aspects: _Counters = field(default_factory=_counters, repr=False)
-    _quotes: dict[tuple[str, Polarity], Opinion] = field(default_factory=dict, repr=False)
+    non_answers: int = 0
+    foreign: Counter[str | None] = field(default_factory=Counter)
 
-    def add(self, row: int, analysis: Analysis, *, failed: bool, duplicate: bool) -> None:
-        self.records = row
-        self.duplicates += duplicate
-        self.warned += len(analysis.warnings) > (duplicate and self.duplicates_dropped)
-        if failed:
+    def __post_init__(self) -> None:
+        self.ledger = Ledger()
+        self._row: tuple[str, int] | None = None
+        self._columns: set[str | None] = set()
+
+    def add(self, result: Result, *, duplicate: bool = False, file: str = "") -> None:
+        """Count the next result.
+
+        `duplicate` marks a repeat that is counted all the same. `file` names the results file.
+        """
+        # Joined files can have the same row twice running, but never for one column.
+        if (file, result.row) != self._row or result.column in self._columns:
+            self.records += 1
+            self._row, self._columns = (file, result.row), set()
+        self._columns.add(result.column)
+        origins, analysis = self.ledger.origins, result.analysis
+        origin = Origin(result.model, result.scheme, result.column, file)
+        number = origins.setdefault(origin, len(origins))
+        dropped = result.duplicate_of is not None
+        self.duplicates_dropped |= dropped
+        self.duplicates += duplicate or dropped
+        self.warned += len(analysis.warnings) > dropped
+        if result.error is not None:
             self.failed += 1
-            if len(self.failed_rows) < _LISTED_FAILURES and row not in self.failed_rows:
-                self.failed_rows.append(row)
+            if len(self.failed_rows) < _LISTED_FAILURES and result.row not in self.failed_rows:
+                self.failed_rows.append(result.row)
         elif is_blank(analysis.text):
             self.blank += 1
-        elif not (duplicate and self.duplicates_dropped):
-            self._count(analysis.opinions)
+            self.non_answers += bool(analysis.text.strip())
+        elif not dropped:
+            self.analysed += 1
+            if analysis.is_foreign:
+                self.foreign[analysis.language] += 1
+            else:
+                self.opinions += len(analysis.opinions)
+                self.ledger.add(analysis.opinions, self.records, number)
 
     def categories(self) -> list[Tally]:
-        """The most mentioned first."""
-        return _tallies(self._categories, self.labels)
+        """Numbers of texts, the most mentioned first."""
+        return self._tallies(self.ledger.categories, "category", self.category_labels())
+
+    def topics(self) -> list[Tally]:
+        """Numbers of texts, the most mentioned first. Empty from a model without topics."""
+        return self._tallies(self.ledger.topics, "topic", {})
 
     def aspects(self) -> list[Tally]:
-        """The most mentioned first, in lower case."""
-        return _tallies(self._aspects, {})
+        """Numbers of texts, the most mentioned first, as they are spelt but in lower case."""
+        return self._tallies(self.ledger.spellings, "spelling", {})
+
+    def counts(self) -> Counts:
+        """Numbers of reviews with spellings merged, as the terminal, workbook and report show."""
+        return Counts(Catalogue(self.ledger, self.category_labels()))
+
+    def category_labels(self) -> Mapping[str, str]:
+        """Every category that could have been found, as far as that is known."""
+        return self.labels or packaged_labels(origin.scheme for origin in self.ledger.origins)
 
     def quote(self, category: str, polarity: Polarity) -> Opinion | None:
-        """Of such opinions in short sentences, the one that the model is surest of."""
-        return self._quotes.get((category, polarity))
+        """The most quotable of such opinions."""
+        feeling = feeling_of(Opinion(polarity=polarity))
+        return self.best_quote(
+            Heading(0, "category", category, category, spellings=[category]), feeling
+        )
+
+    def best_quote(self, heading: Heading, feeling: Feeling) -> Opinion | None:
+        """The same for a category or a topic of `counts`."""
+        found = (
+            quote
+            for (category, topic, felt), quote in self.ledger.quotes.items()
+            if felt == feeling
+            and (topic if heading.kind == "topic" else category) in heading.spellings
+        )
+        return max(found, key=lambda quote: quote[0], default=(0, None))[1]
 
     def facts(self) -> list[tuple[str, int | str]]:
         dropped = " (left out of the totals)" if self.duplicates_dropped else ""
@@ -90,33 +124,25 @@ class Summary:
             ("Failed texts", self.failed),
             (f"Duplicate texts{dropped}", self.duplicates),
             ("Texts with warnings", self.warned),
+            ("Texts in another language", self.foreign.total()),
             ("Opinions", self.opinions),
             ("Text column", ", ".join(self.columns)),
             ("Scheme", self.scheme or "none"),
             ("Model", self.model),
         ]
 
-    def _count(self, opinions: tuple[Opinion, ...]) -> None:
-        self.analysed += 1
-        self.opinions += len(opinions)
-        for polarity in self._categories:
-            held = [opinion for opinion in opinions if polarity in (opinion.polarity, None)]
-            self._categories[polarity].update({o.category for o in held if o.category})
-            self._aspects[polarity].update(
-                {" ".join(o.aspect.text.lower().split()) for o in held if o.aspect}
-            )
-        for opinion in opinions:
-            if opinion.category:
-                key = (opinion.category, opinion.polarity)
-                self._quotes[key] = max(self._quotes.get(key, opinion), opinion, key=_quotability)
+    def _tallies(self, numbering: Numbering, column: str, labels: Mapping[str, str]) -> list[Tally]:
+        opinions = self.ledger.opinions()
+        names = numbering.names()
+        numbers: Ints = getattr(opinions, column)
+        piles = Piles(numbers, opinions.feeling, opinions.text, len(names))
+        tallies = [piles.tally(n, name, labels.get(name, name)) for n, name in enumerate(names)]
+        return sorted(tallies, key=lambda tally: (-tally.mentions, tally.name))
 
 
-def _quotability(opinion: Opinion) -> tuple[bool, float]:
-    return bool(
-        opinion.sentence and len(opinion.sentence.text) in _QUOTE_LENGTHS
-    ), opinion.confidence
-
-
-def _tallies(counts: _Counters, labels: Mapping[str, str]) -> list[Tally]:
-    tallies = [Tally(n, labels.get(n, n), *(counts[p][n] for p in counts)) for n in counts[None]]
-    return sorted(tallies, key=lambda tally: (-tally.mentions, tally.name))
+def summarise(results: Iterable[Result]) -> Summary:
+    """Gather any results. `Summary.add` takes more, and the counts can be read at any point."""
+    summary = Summary()
+    for result in results:
+        summary.add(result)
+    return summary

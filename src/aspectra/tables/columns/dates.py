@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import Literal
 
 from aspectra.errors import InputError
@@ -43,6 +44,7 @@ _DOTTED = re.compile(r"v?\d+(?:\.\d+)+(?![\d.]|[ ,t]+\d+:)")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?:\d\d){1,2}\.\d\d\.\d\d")
 
 
+@lru_cache(maxsize=16_384)
 def read_date(cell: str, order: DateOrder) -> date | None:
     """`order` settles 3/4/25, and nothing else. A time is ignored, and Unix times are in UTC."""
     try:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from aspectra.tables.columns.vocabulary import OWN, is_question, name_words
 
@@ -65,6 +66,7 @@ _OTHER_NUMBERS = frozenset(
 READABLE_SHARE = 0.7
 
 
+@lru_cache(maxsize=1024)
 def read_rating(cell: str) -> float | None:
     """As in 4, "4,5", "4/5", "4.0 out of 5 stars", "4 - Good", "Good (4)", "FOUR" and "★★★★☆"."""
     cell = _folded(cell)

@@ -1,0 +1,54 @@
+"""Tell a name that can be acted on ("refund delay") from one that cannot ("app", "never again")."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from aspectra.graph.linking.phrases import forms
+
+
+class Specificity(IntEnum):
+    SPECIFIC = 0
+    BROAD = 1  # a part of the business, and nothing to do about it: "customer service"
+    VERDICT = 2  # the thing as a whole, or what the writer will do about it
+
+
+_VERDICT = re.compile(
+    r"overall|.* overall|(would|will) .*|(not )?recommend(ed|ation)?|leaving|staying|returned"
+    r"|(un|re)installing|switching (provider|model|brand)|regret .*|thanks|overrated|wants more"
+    r"|.*\bcompetitors( better)?|(below|met|exceeded|exceeds) expectations"
+    r"|nothing special|declining quality|reputation|time wasted"
+)
+# What people call the thing that they are reviewing.
+_WHOLE = frozenset(
+    """airline app application bank book brand business company course device employer everything
+    experience firm game hotel insurer it item job organisation organization place platform product
+    program provider purchase restaurant shop software stay store stuff they thing this""".split()
+)
+# A name made only of these and the words above could head any complaint.
+_GENERAL = frozenset(
+    """and bad care client customer ease easy enjoyment environment for fun functionality gameplay
+    general good great issue management money not of off ongoing other people performance policy
+    poor practice problem quality reliability ride rip scam service staff support team the
+    treatment trust unfair unpolished untrustworthy usability use usefulness user value well work
+    working""".split()
+)
+
+
+def specificity(name: str) -> Specificity:
+    """Of a topic or an aspect, by its words alone."""
+    name = name.lower()
+    words = [set(forms(word)[0]) for word in name.split()]
+    if _VERDICT.fullmatch(name) or all(word & _WHOLE or "the" in word for word in words):
+        return Specificity.VERDICT
+    if all(word & _WHOLE or word & _GENERAL for word in words):
+        return Specificity.BROAD
+    return Specificity.SPECIFIC
+
+
+@lru_cache(maxsize=4096)
+def telling_words(name: str) -> frozenset[str]:
+    """The stems of the words that make a name specific."""
+    plain = _WHOLE | _GENERAL | {"too", "many", "time", "no", "slow", "high", "low", "wrong", "to"}
+    words = (forms(word)[0] for word in name.lower().split())
+    return frozenset(min(each, key=len)[:4] for each in words if plain.isdisjoint(each))
