@@ -12,7 +12,8 @@ def report(
     results: Annotated[
         list[str],
         typer.Argument(
-            metavar="RESULTS...", help="JSON Lines from `aspectra analyze`. Several are compared."
+            metavar="RESULTS...",
+            help="What `aspectra analyze` wrote; a table may be edited. Several are compared.",
         ),
     ],
     output: Annotated[str, typer.Option("--output", "-o", metavar="HTML", help="The page.")],
@@ -23,6 +24,9 @@ def report(
     min_confidence: Annotated[
         float, typer.Option(metavar="P", help="Leave out opinions that are less sure than this.")
     ] = 0.0,
+    categories: Annotated[
+        str | None, typer.Option(metavar="CODEBOOK", help="Apply this codebook's rules first.")
+    ] = None,
 ) -> None:
     """Write a report from saved results, as one HTML file that works offline."""
     from aspectra.report.api import write_report
@@ -35,6 +39,7 @@ def report(
         rating_column=rating_column,
         date_order=date_order,
         min_confidence=min_confidence,
+        categories=categories,
         monitor=ConsoleMonitor(),
     )
     say(f"Wrote {output}.")

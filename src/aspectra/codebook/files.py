@@ -1,6 +1,7 @@
 """Read a codebook from a file, and write one that keeps what people have added to it."""
 
 import json
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -13,7 +14,7 @@ from tomlkit.items import Array, Table
 
 from aspectra.codebook.codebook import Codebook
 from aspectra.errors import InputError
-from aspectra.system.paths import StrPath
+from aspectra.system.paths import StrPath, check_path
 from aspectra.tables.source import open_source
 
 _LINE = 80
@@ -25,6 +26,9 @@ def read_codebook(given: StrPath | Mapping[str, Any] | Codebook) -> Codebook:
         return given
     if isinstance(given, Mapping):
         return Codebook.from_mapping(given)
+    check_path(given)
+    if not os.path.exists(os.path.expanduser(given)):
+        raise InputError(f"There is no codebook {given}. Give its file, which has format = 1.")
     with open_source(given) as source, source.text() as stream:
         return parse_codebook(stream.read(), source.name, is_json=source.suffix == ".json")
 

@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from aspectra.codebook.files import read_codebook
 from aspectra.errors import InputError, OutputError, check_confidence
 from aspectra.monitor import Monitor
 from aspectra.report.draft import Draft
 from aspectra.report.page import Page
 from aspectra.report.wording import listed
 from aspectra.result import Result, finish
-from aspectra.results.read import read_results
+from aspectra.results.edited import read_any_results
+from aspectra.results.recoding import Recoding
 from aspectra.summary.dimensions import BY_ORIGIN, ByOrigin
 from aspectra.summary.totals import Summary
 from aspectra.system.atomic import Destination
@@ -37,13 +39,14 @@ def write_report(
     rating_column: str | None = None,
     date_order: str | None = None,
     min_confidence: float = 0.0,
+    categories: StrPath | Mapping[str, Any] | None = None,
     monitor: Monitor | None = None,
 ) -> Path:
     """Write one self-contained HTML page from saved results.
 
     Args:
-        results: A results file that `analyze_file` wrote, or several. Several are compared with
-            one another, unless `by` names something else.
+        results: A results file that `analyze_file` wrote, or several. A table may have been
+            edited. Several are compared with one another, unless `by` names something else.
         output: The page's path, which ends in .html.
         by: The column whose values are compared. A column of dates compares periods. "file"
             compares the results files and "column" the text columns.
@@ -51,6 +54,7 @@ def write_report(
         rating_column: The column of ratings, or "none". By default it is found.
         date_order: "dmy" or "mdy", for dates such as 3/4/25 when the column does not settle it.
         min_confidence: Opinions that are less sure than this, from 0 to 1, are left out.
+        categories: A codebook, as a file or a mapping, whose rules are applied to the results.
         monitor: Is told which columns were taken, and is asked about the order of dates.
 
     Returns:
@@ -66,8 +70,12 @@ def write_report(
         by=by, date_column=date_column, rating_column=rating_column, date_order=date_order
     )
     page = ReportFile(output, *files)
-    sources = dict(zip(_short_names(files), map(_read, files), strict=True))
-    page.write_results(sources, options, monitor or Monitor(), min_confidence)
+    monitor = monitor or Monitor()
+    recoding = None if categories is None else Recoding(read_codebook(categories))
+    sources = {n: _read(file, recoding) for n, file in zip(_short_names(files), files, strict=True)}
+    page.write_results(sources, options, monitor, min_confidence)
+    if recoding:
+        recoding.tell(monitor)
     return page.name
 
 
@@ -139,9 +147,10 @@ def _profile(draft: Draft, name: str) -> TableProfile:
     return replace(found, table=Table(name, lambda: map(Record, draft.fields())), records=records)
 
 
-def _read(file: StrPath) -> Iterator[Result]:
+def _read(file: StrPath, recoding: Recoding | None) -> Iterator[Result]:
     with open_source(file) as source:
-        yield from read_results(source)
+        results = read_any_results(source, [*recoding.codebook.categories] if recoding else [])
+        yield from recoding.apply(results) if recoding else results
 
 
 def _short_names(files: Sequence[StrPath]) -> list[str]:
