@@ -12,9 +12,10 @@ from aspectra.evaluation.faithfulness import measure_faithfulness
 from aspectra.evaluation.predictions import Predictions, predict
 from aspectra.evaluation.protocols import in_scheme
 from aspectra.model.folder import load_model
+from aspectra.model.guess_scheme import DEFAULT_SCHEME, guess_scheme
 from aspectra.model.model import Model, Scheme
 from aspectra.model.packaged_schemes import packaged_schemes
-from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
+from aspectra.model.schemes import Categories, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.opinions import Example
 from aspectra.system.cores import worker_count
@@ -141,7 +142,7 @@ def _scheme_for(
     for scheme in model.schemes.values():
         # The general scheme has a place for anything, so only a domain's own is chosen this way.
         covered = sum(count for name, count in gold.items() if scheme.info.name_for(name))
-        if scheme.info.cues and covered >= _SCHEME_COVERAGE * gold.total():
+        if scheme.info.name != DEFAULT_SCHEME and covered >= _SCHEME_COVERAGE * gold.total():
             return scheme
     monitor.note("The model has no scheme for these categories, so it goes by their names alone.")
     return resolve_scheme(model, sorted(gold))

@@ -20,9 +20,10 @@ from aspectra.errors import (
     require_extra,
 )
 from aspectra.model.folder import BUNDLED, load_model, locate_model
+from aspectra.model.guess_scheme import guess_scheme
 from aspectra.model.manifest import MANIFEST
 from aspectra.model.model import Model, Scheme
-from aspectra.model.schemes import Categories, guess_scheme, is_auto, resolve_scheme
+from aspectra.model.schemes import Categories, is_auto, resolve_scheme
 from aspectra.result import finish
 from aspectra.system.atomic import replacing
 from aspectra.system.paths import StrPath

@@ -16,8 +16,9 @@ from aspectra.jobs.options import Options
 from aspectra.jobs.output_file import OutputFile, work_folder
 from aspectra.jobs.stream import Job
 from aspectra.model.folder import load_model
+from aspectra.model.guess_scheme import guess_scheme
 from aspectra.model.model import Model, Scheme
-from aspectra.model.schemes import guess_scheme, is_auto, resolve_scheme
+from aspectra.model.schemes import is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.result import JsonWriter, Result
 from aspectra.results.table_columns import Layout

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -16,20 +16,15 @@ from aspectra.codebook.codebook import MAX_CATEGORIES, Codebook
 from aspectra.codebook.rules import Rules
 from aspectra.errors import InputError, ModelError, did_you_mean
 from aspectra.model.category_files import FILE_ENDINGS, as_categories, read_categories
+from aspectra.model.guess_scheme import default_scheme, guess_scheme
 from aspectra.model.manifest import Category, SchemeInfo
 from aspectra.model.model import Model, Scheme
 from aspectra.monitor import Monitor
 from aspectra.system.paths import StrPath
-from aspectra.text.words import lower_words
 
 Categories = StrPath | Sequence[str] | Mapping[str, Any] | Codebook | None
 
-DEFAULT_SCHEME = "general"
 CUSTOM = "custom"
-# A quarter of hotel reviews mention a meal, so a domain's cues must be in half of the texts or,
-# where those are short, be as dense as in its own reviews.
-_CUE_SHARE = 0.5
-_SHORT_TEXT_CUE_DENSITY = 0.015
 
 
 def resolve_scheme(
@@ -41,7 +36,7 @@ def resolve_scheme(
     scheme that suits `texts`.
     """
     if categories is None or is_auto(categories):
-        return model.schemes.get(DEFAULT_SCHEME) or next(iter(model.schemes.values()), None)
+        return default_scheme(model)
     if isinstance(categories, str):
         if categories.lower() in model.schemes:
             return model.schemes[categories.lower()]
@@ -65,21 +60,6 @@ def resolve_scheme(
 def is_auto(categories: Categories) -> bool:
     """An array of names would compare with "auto" name by name."""
     return isinstance(categories, str) and categories == "auto"
-
-
-def guess_scheme(model: Model, texts: Iterable[str]) -> Scheme | None:
-    """The scheme whose domain the texts are plainly about, or else the default."""
-    sample = [words for text in texts if (words := lower_words(text))]
-    total = sum(map(len, sample))
-
-    def evidence(scheme: Scheme) -> float:
-        cues = set(scheme.info.cues)
-        hits = [sum(word in cues for word in words) for words in sample]
-        share = sum(map(bool, hits)) / max(len(hits), 1)
-        return max(share / _CUE_SHARE, sum(hits) / max(total, 1) / _SHORT_TEXT_CUE_DENSITY)
-
-    best = max(model.schemes.values(), key=evidence, default=None)
-    return best if best and evidence(best) >= 1 else resolve_scheme(model, None)
 
 
 def describe_category(name: str, description: str = "") -> Category:

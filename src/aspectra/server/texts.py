@@ -13,8 +13,9 @@ from starlette.concurrency import run_in_threadpool
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.codebook.codebook import Codebook
 from aspectra.errors import AspectraError, InputError
+from aspectra.model.guess_scheme import guess_scheme
 from aspectra.model.model import Scheme
-from aspectra.model.schemes import guess_scheme, resolve_scheme
+from aspectra.model.schemes import resolve_scheme
 from aspectra.opinions import Analysis
 from aspectra.result import Result, finish
 from aspectra.server.limits import Limits

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from aspectra.model.guess_scheme import DEFAULT_SCHEME
 from aspectra.model.packaged_schemes import packaged_schemes
-from aspectra.model.schemes import DEFAULT_SCHEME
 from aspectra.opinions import OVERALL
 
 

@@ -11,9 +11,10 @@ from aspectra.arrays import logit
 from aspectra.evaluation.predictions import Predictions
 from aspectra.evaluation.protocols import in_scheme
 from aspectra.evaluation.scores import micro_f1
+from aspectra.model.guess_scheme import guess_scheme
 from aspectra.model.manifest import ConfidenceKind, Operating, PolarityRule
 from aspectra.model.model import Model
-from aspectra.model.schemes import guess_scheme, resolve_scheme
+from aspectra.model.schemes import resolve_scheme
 from aspectra.opinions import Example
 from aspectra.training.fit.validation import ValidationSet, predict
 
