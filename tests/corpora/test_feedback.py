@@ -78,10 +78,10 @@ def test_named_feedback_lies_beside_the_data_folder(tmp_path, monkeypatch):
         ("text,category,topic,request,polarity\nMore,ads,video ads,TRUE,neg", ("video ads", True)),
         ("text,category,topic,request,polarity\nMore,ads,video ads,TRUE,pos", ("video ads", False)),
         ("text,topic,request,polarity\nMore,ads,ticket 12,neg", (None, False)),
-        ("row,topic,text,category,polarity,text_column\n1,mine,More,ads,neg,a", (None, False)),
+        ("topic,text,category,polarity,text_column,error\nmine,More,ads,neg,a,", (None, False)),
         (
-            "row,topic,text,category,polarity,text_column,opinion_topic,request\n"
-            "1,mine,More,ads,neg,a,video ads,true",
+            "row,topic,text,category,polarity,text_column,error,aspectra_topic,request\n"
+            "1,mine,More,ads,neg,a,,video ads,true",
             ("video ads", True),
         ),
     ],

@@ -12,6 +12,7 @@ from aspectra.corpora.json_labels import build_example, layers_in, parse_opinion
 from aspectra.errors import InputError
 from aspectra.opinions import Example, Opinion, Span
 from aspectra.tables.columns.vocabulary import fold
+from aspectra.tables.formats.csv_formulas import later_column
 from aspectra.tables.table import as_text
 from aspectra.text.words import find_phrase
 
@@ -86,11 +87,9 @@ def _topic_and_request(
     present: Mapping[str, str], category: str | None, rows: Sequence[tuple[int, Mapping[str, Any]]]
 ) -> dict[str, str | None]:
     """The columns of these two, whose names people also use for other things."""
-    names = list(present)
-    if "text_column" in names and "text" in names:
-        # In our tables the user's columns come before the text, and keep a name that clashes.
-        ours = {name.rpartition("_")[2]: present[name] for name in names[names.index("text") :]}
-        return {"topic": ours.get("topic"), "request": ours.get("request")}
+    names = list(present.values())
+    if "text_column" in names:
+        return {part: later_column(names, part) for part in ("topic", "request")}
     topic, request = present.get("topic"), present.get("request")
     if request and any(parse_flag(values.get(request)) is None for _, values in rows):
         request = None
