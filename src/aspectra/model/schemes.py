@@ -16,6 +16,7 @@ from aspectra.codebook.codebook import MAX_CATEGORIES, Codebook
 from aspectra.codebook.rules import Rules
 from aspectra.errors import InputError, ModelError, did_you_mean
 from aspectra.model.category_files import FILE_ENDINGS, as_categories, read_categories
+from aspectra.model.guess_scheme import DEFAULT_SCHEME as DEFAULT_SCHEME
 from aspectra.model.guess_scheme import default_scheme, guess_scheme
 from aspectra.model.manifest import Category, SchemeInfo
 from aspectra.model.model import Model, Scheme
