@@ -24,3 +24,22 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: .ci/run
+
+  # The base install's tests on the other systems. This job has not been run yet.
+  base:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+          cache: pip
+      - run: pip install ".[cuda,parquet,spss]" hypothesis openpyxl pandas pytest xlwt
+      - run: >-
+          pytest tests/analysis tests/cli tests/jobs tests/model tests/results tests/summary
+          tests/system tests/tables tests/text

@@ -274,6 +274,12 @@ def test_an_argument_of_the_wrong_type_is_named(tmp_path, options):
         analyze(source(tmp_path, GOOD), **options)
 
 
+def test_an_entity_of_thousands_of_digits_in_a_group_is_only_text(tmp_path):
+    path = write(tmp_path / "a.csv", f"review,shop\n{GOOD},&#{'9' * 5000};\n{BAD},north\n")
+    analyze(path, by="shop", report=tmp_path / "page.html")
+    assert "&amp;#99999" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_results_that_are_cut_off_between_two_lines_are_refused(tmp_path):
     analyze(source(tmp_path, GOOD, BAD), out := tmp_path / "out.json")
     write(out, "\n".join(out.read_text().splitlines()[:2]))

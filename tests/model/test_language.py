@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from aspectra import analyze_file
+from aspectra.corpora.read import read_labelled
 from aspectra.model.folder import BUNDLED
 from aspectra.model.language import LanguageCheck
 from aspectra.model.manifest import Language
@@ -26,6 +27,7 @@ SPANISH = "La comida estaba muy rica y los camareros fueron muy amables."
         ("Ужасное обслуживание", "ru", True),
         ("The coq au vin and the crème brûlée were superb.", "en", False),
         ("Frequent crashes, sluggish syncing, unhelpful moderators", "en", False),
+        ("Ystävällinen palvelu", "fi", True),
         ("Tiramisu 10/10", None, False),
         ("meh https://tienda.example.es/opiniones/de/los/clientes/sobre/la/comida", None, False),
     ],
@@ -85,3 +87,10 @@ def test_real_reviews_are_told_apart(real_data):
     english = [text for path in real_data.glob("feedback/*.jsonl.gz") for text in texts(path)]
     assert marked(english) < 0.01
     assert marked([text for text in english if len(text.split()) < 6]) < 0.01
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+def test_an_unread_text_is_no_label(tmp_path, ending):
+    path = write(tmp_path / "a.txt", f"The soup was very good.\n{SPANISH}\n")
+    analyze_file(path, out := tmp_path / f"out.{ending}")
+    assert [example.text for example in read_labelled(out)] == ["The soup was very good."]

@@ -170,9 +170,12 @@ def test_a_few_comments_among_non_answers_beat_job_titles():
     assert choose_text_column(found)[0] == "V2"
 
 
-def test_closed_choices_alone_are_refused():
+@pytest.mark.parametrize(
+    "cells", [TICKS, ["Very good", "Very poor", "Neither good nor poor"] + ["Quite good"] * 3]
+)
+def test_closed_choices_alone_are_refused(cells):
     with pytest.raises(AspectraError, match="No column"):
-        choose_text_column(profiled({"id": range(6), "What matters most to you?": TICKS}))
+        choose_text_column(profiled({"id": range(6), "What matters most to you?": cells}))
 
 
 def test_surveymonkeys_questions_name_the_columns(tmp_path):

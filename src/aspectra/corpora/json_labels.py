@@ -12,7 +12,7 @@ from aspectra.corpora.checks import (
     parse_polarity,
 )
 from aspectra.corpora.quads import memd_example
-from aspectra.opinions import Example, Layer, Opinion, Polarity, Span
+from aspectra.opinions import FOREIGN_WARNING, Example, Layer, Opinion, Polarity, Span
 
 
 def read_records(
@@ -21,7 +21,8 @@ def read_records(
     """(split, example) from each (row, record). A record may say which `layers` it labels."""
     examples, faults, flagged = [], Faults(name), False
     for row, record in records:
-        if record.get("error"):  # a text that was never analysed is not one without opinions
+        unread = FOREIGN_WARNING in str(record.get("warnings")) and not record.get("opinions")
+        if record.get("error") or unread:  # a text never analysed is not one without opinions
             continue
         with faults.at(f"record {row}"):
             if "quadruples" in record:

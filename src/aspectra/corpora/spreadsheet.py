@@ -10,13 +10,13 @@ from typing import Any
 from aspectra.corpora.checks import Faults, parse_flag
 from aspectra.corpora.json_labels import build_example, layers_in, parse_opinion
 from aspectra.errors import InputError
-from aspectra.opinions import Example, Opinion, Span
+from aspectra.opinions import FOREIGN_WARNING, Example, Opinion, Span
 from aspectra.tables.columns.vocabulary import fold
 from aspectra.tables.formats.csv_formulas import later_column
 from aspectra.tables.table import as_text
 from aspectra.text.words import find_phrase
 
-_OURS = "row text_column error sentence_start sentence_end expression_start expression_end"
+_OURS = "row text_column warnings error sentence_start sentence_end expression_start expression_end"
 # Each part of a label, and the names that its column may have, in order of preference.
 _COLUMNS = {
     "text": ("text", "review", "review_text", "sentence", "comment", "feedback"),
@@ -61,7 +61,7 @@ def read_spreadsheet(name: str, rows: Sequence[tuple[int, Mapping[str, Any]]]) -
     labels: dict[str, dict[Opinion | Span | None, None]] = {}  # each label once, in order
     for (number, _), cell in zip(rows, cells, strict=True):
         # A text that was never analysed is not one without opinions.
-        if cell["error"] and not cell["polarity"]:
+        if (cell["error"] or FOREIGN_WARNING in cell["warnings"]) and not cell["polarity"]:
             continue
         text = cell["text"]
         listed = labels.setdefault(text, {})

@@ -77,7 +77,8 @@ class LanguageCheck:
         words = lower_words(text)
         # Another script tells more by a letter than ours does by a word.
         size = sum(len(word) if word[0] > _LAST_LATIN else 1 for word in words)
-        if size < _FEWEST_WORDS:
+        accented = not all(word.isascii() for word in words)
+        if size + accented < _FEWEST_WORDS:
             return Verdict()
         familiar = sum(len(word) for word in words if word in self._common) / sum(map(len, words))
         enough = _FAMILIAR_SHARE if size > _SHORT_WORDS else _FAMILIAR_SHARE_IF_SHORT

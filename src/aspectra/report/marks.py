@@ -12,6 +12,8 @@ from aspectra.opinions import Mode, Opinion, Span
 ASPECT, EXPRESSION, DECISIVE = 1, 2, 4
 LONGEST = 360
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+# No character has such a number, and Python refuses to read one of thousands of digits.
+_ENDLESS_ENTITY = re.compile(r"&(?=#[0-9]{20})")
 _TURNS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # Text whose offsets are not the same once it is made readable and counted as JavaScript counts.
 _SHIFTING = re.compile("[&<\u202a-\u202e\u2066-\u2069\U00010000-\U0010ffff]")
@@ -125,4 +127,4 @@ def for_browser(text: str, offsets: Sequence[int]) -> tuple[str, Sequence[int]]:
 
 def readable(text: str) -> str:
     """Without the line-break tags and entities of scraped text, or marks that reverse a line."""
-    return _TURNS.sub("", html.unescape(_LINE_BREAK.sub(" ", text)))
+    return _TURNS.sub("", html.unescape(_ENDLESS_ENTITY.sub("&amp;", _LINE_BREAK.sub(" ", text))))

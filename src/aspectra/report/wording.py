@@ -6,18 +6,10 @@ from dataclasses import dataclass
 
 from aspectra.report.marks import readable
 from aspectra.summary.ratings import Outcomes
+from aspectra.text.language_names import LANGUAGE_NAMES
 
 _LONGEST_LABEL = 80
 MINUS = "\u2212"
-_LANGUAGES = dict(
-    pair.split(":")
-    for pair in """ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech cy:Welsh da:Danish
-    de:German el:Greek en:English es:Spanish et:Estonian fa:Persian fi:Finnish fr:French he:Hebrew
-    hi:Hindi hr:Croatian hu:Hungarian id:Indonesian it:Italian ja:Japanese ko:Korean lt:Lithuanian
-    lv:Latvian ms:Malay nb:Norwegian nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian
-    ru:Russian sk:Slovak sl:Slovene sr:Serbian sv:Swedish sw:Swahili ta:Tamil th:Thai tl:Tagalog
-    tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese""".split()
-)
 
 
 def percent(share: float) -> str:
@@ -36,7 +28,7 @@ def listed(parts: Sequence[str]) -> str:
 
 
 def language_name(code: str | None) -> str:
-    return _LANGUAGES.get(code, short(code)) if code else "unknown"
+    return LANGUAGE_NAMES.get(code, short(code)) if code else "unknown"
 
 
 def short(text: str) -> str:

@@ -10,6 +10,7 @@ from aspectra.errors import InputError, did_you_mean
 from aspectra.tables.columns import cells
 from aspectra.tables.columns import vocabulary as names
 from aspectra.tables.columns.headings import read_heading
+from aspectra.tables.columns.ratings import scale_of
 from aspectra.tables.formats.csv_formulas import is_own_header
 from aspectra.tables.profile import ColumnProfile, TableProfile
 
@@ -181,11 +182,12 @@ def _candidate(column: str, caption: str, profile: ColumnProfile) -> _Candidate:
     sample = [[] if _ADDRESS.fullmatch(text) else _WORD.findall(text) for text in answers]
     length = fmean(map(len, sample)) if sample else 0.0
     distinct = len(set(map(tuple, sample)))
-    chosen = not words & names.STRONG and cells.are_choices(answers)
+    named = bool(words & (names.STRONG | names.WEAK))
+    graded = not named and length >= 0.5 and scale_of(answers).share(answers) > 0.95
+    chosen = graded or (not words & names.STRONG and cells.are_choices(answers))
     varied = not chosen and (len(sample) < 3 or (distinct > 1 and distinct > len(sample) / 4))
     numbered = all(any(map(str.isdigit, text)) for text in answers)
     asks = names.is_question(column) or names.is_question(caption)
-    named = bool(words & (names.STRONG | names.WEAK))
     return _Candidate(
         column,
         words,
