@@ -112,7 +112,8 @@ class Pipeline:
 
     @property
     def labels(self) -> dict[str, str]:
-        return {c.name: c.label for c in self.scheme.info.categories} if self.scheme else {}
+        known = {c.name: c.label for c in self.scheme.info.categories} if self.scheme else {}
+        return self.scheme.rules.labels(known) if self.scheme and self.scheme.rules else known
 
     def check_ability(self, *, classify: bool) -> None:
         """Stop if the model lacks a head for what is asked of it."""

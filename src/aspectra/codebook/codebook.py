@@ -42,13 +42,17 @@ class _Table(BaseModel):
 
 
 class Entry(_Table):
-    """One category. The model reads `description` and `examples`; the rest are rules."""
+    """One category. The model reads `description` and `examples`; the rest are rules.
+
+    It takes the opinions of the categories that it `replaces`: that renames or merges them.
+    """
 
     description: _Text = ""
     topics: _Phrases = ()
     keywords: _Phrases = ()
     unless: _Phrases = ()
     examples: _Phrases = ()
+    replaces: _Phrases = ()
 
 
 class Codebook(_Table):
@@ -109,6 +113,10 @@ class Codebook(_Table):
             last[first] = names[key]
         return last
 
+    def replaced_categories(self) -> dict[str, str]:
+        """Each replaced category, and the one that has its opinions."""
+        return {old: name for name, entry in self.categories.items() for old in entry.replaces}
+
     def _contradictions(self) -> Iterator[str]:
         homes: dict[str, str] = {}
         for category, entry in self.categories.items():
@@ -118,6 +126,13 @@ class Codebook(_Table):
                         f"'{key_path(['categories', category, 'topics'])}' lists '{topic}', "
                         f"which '{home}' lists too. Keep it in one."
                     )
+        heirs = self.replaced_categories()
+        for category, entry in self.categories.items():
+            key = key_path(["categories", category, "replaces"])
+            if entry.replaces and category in heirs:
+                yield f"'{key}' is in a category that is itself replaced. Move it to the last one."
+            elif shared := [old for old in entry.replaces if heirs[old] != category]:
+                yield f"'{key}' lists '{shared[0]}', which '{heirs[shared[0]]}' lists too."
         if (count := len(self.examples)) > MAX_EXAMPLES:
             yield f"'categories' has {count:,} examples, and the limit is {MAX_EXAMPLES:,}."
         try:

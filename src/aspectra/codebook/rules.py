@@ -1,7 +1,7 @@
 """Apply a codebook's rules to an analysis, whether it is new or stored. No model is needed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aspectra.codebook.clauses import Sentence, overlaps
@@ -25,6 +25,7 @@ class Rules:
         self._keywords = Phrasebook((w, name) for name, e in entries.items() for w in e.keywords)
         self._unless = Phrasebook((w, name) for name, e in entries.items() for w in e.unless)
         self._renamed = codebook.renamed_topics()
+        self._heirs = codebook.replaced_categories()
         listed = [(t, name) for name, entry in reversed(entries.items()) for t in entry.topics]
         # A topic that is renamed takes its category along, unless its new name has one.
         self._homes = (
@@ -36,6 +37,11 @@ class Rules:
     def __call__(self, analysis: Analysis) -> Analysis:
         kept = tuple(opinion for opinion in self.decide(analysis) if opinion)
         return replace(analysis, opinions=kept)
+
+    def labels(self, known: Mapping[str, str]) -> dict[str, str]:
+        """The categories that opinions can end in, given the labels of those that a model has."""
+        names = dict.fromkeys([*known, *self.codebook.categories])
+        return {name: known.get(name, name) for name in names if name not in self._heirs}
 
     def decide(self, analysis: Analysis) -> list[Opinion | None]:
         """What becomes of each of the analysis's opinions, in their order: None if it goes."""
@@ -84,8 +90,9 @@ class Rules:
             if (key := topic_key(subject)) in self._renamed:
                 subject = topic = self._renamed[key]
             by_topic = self._homes.get(subject.casefold()) or self._homes.get(topic_key(subject))
-        wanted = (*by_keyword, by_topic, opinion.category)
-        category = next((name for name in wanted if name and name not in barred), None)
+        wanted = (n for n in (*by_keyword, by_topic, opinion.category) if n and n not in barred)
+        heirs = (self._heirs.get(name, name) for name in wanted)
+        category = next((name for name in heirs if name not in barred), None)
         return replace(opinion, category=category, topic=topic)
 
 

@@ -42,13 +42,7 @@ def resolve_scheme(
         if categories.lower() in model.schemes:
             return model.schemes[categories.lower()]
         if not _is_file(categories) and not categories.lower().endswith(FILE_ENDINGS):
-            scheme = _describe(model, [(n.strip(), "") for n in categories.split(",") if n.strip()])
-            if "," not in categories:
-                (monitor or Monitor()).warn(
-                    f"'{categories}' is not one of the model's schemes "
-                    f"({', '.join(model.schemes)}), so it is taken as a single category."
-                )
-            return scheme
+            categories = typed_names(model, categories, monitor or Monitor())
     if isinstance(categories, str | PathLike):
         given = read_categories(categories)
     else:
@@ -56,6 +50,17 @@ def resolve_scheme(
     if isinstance(given, Codebook):
         return _from_codebook(model, given, texts, monitor or Monitor())
     return _describe(model, given)
+
+
+def typed_names(model: Model, typed: str, monitor: Monitor) -> list[str]:
+    """The names between commas, semicolons or line ends."""
+    parts = re.split(r"[,;\n]", typed)
+    if len(parts) == 1:
+        monitor.warn(
+            f"'{typed}' is not one of the model's schemes ({', '.join(model.schemes)}), so it is "
+            f"taken as a single category.{did_you_mean(typed.lower(), model.schemes)}"
+        )
+    return [part.strip() for part in parts if part.strip()]
 
 
 def is_auto(categories: Categories) -> bool:
@@ -89,11 +94,21 @@ def _from_codebook(
         base = model.schemes[name.lower()]
     kept = base.info.names if base else []
     entries = codebook.categories.items()
-    pairs = [(n, entry.description) for n, entry in entries if entry.description or n not in kept]
+    # A new name for a category that the model has needs no place of its own.
+    known = {*kept, *codebook.categories}
+    aliases = {
+        name: old
+        for name, entry in entries
+        for old in reversed(entry.replaces)
+        if old in known and name not in kept and not entry.description
+    }
+    placed = {*kept, *aliases}
+    pairs = [(n, entry.description) for n, entry in entries if entry.description or n not in placed]
     scheme = base if base and not pairs else _describe(model, pairs)
     if base and pairs:
         scheme = _extended(base, scheme)
-    examples = tuple((scheme.info.names.index(name), text) for name, text in codebook.examples)
+    row = scheme.info.names.index
+    examples = tuple((row(aliases.get(name, name)), text) for name, text in codebook.examples)
     if examples and scheme.places is None:
         monitor.warn(
             f"The model {model.name} cannot learn from examples, so it goes by the codebook's "
