@@ -108,6 +108,12 @@ def test_what_a_heading_says(heading, names):
         ("rating", ["Terrible", "Poor", "Average", "Very Good", "Excellent"], [1, 2, 3, 4, 5]),
         ("csat", ["Very good (5)", "2 - Poor", "N/A"], [5, 2, None]),
         ("Satisfaction", ["good", "offered", "bad", "unoffered"], [1, None, 0, None]),
+        ("How was your visit? (1-5)", [1, 4], [1, 4]),
+        ("On a scale of 1 to 10, how did we do?", [3, 10], [3, 10]),
+        ("FFT answer", ["Very poor", "Neither good nor poor", "Good"], [1, 3, 4]),
+        ("NPS group", ["Promoter", "Passive", "Detractor"], [5, 3, 1]),
+        ("verdict", ["Would recommend", "Would not recommend"], [1, 0]),
+        ("Rate us", [2, 5], [2, 5]),
         ("voted_up", [True, False], [1, 0]),
         ("Would you recommend us?", ["Yes", "No"], [1, 0]),
     ],
@@ -130,6 +136,7 @@ def test_the_overall_question_is_the_rating_and_a_caption_may_ask_it():
         ("reviewCreatedVersion", ["3.3.15", "3.3.17"], False),
         ("app", ["3.3.15", "10.12.17"], False),
         ("release", ["2024.1.5", "2024.2.1"], False),
+        ("app_release", ["12.10.21", "12.11.21"], False),
         ("Datum", ["13.3.15", "14.3.15"], True),
         ("am", ["13.03.15", "14.3.2015"], True),
     ],
@@ -160,6 +167,10 @@ TICKS = ["Free home delivery, Low weekly price", "Low weekly price", "Free home 
 def test_what_only_looks_like_reviews(other):
     found = profiled(other | {"Anything to tell us?": REVIEWS})
     assert choose_text_column(found)[0] == "Anything to tell us?"
+
+
+def test_of_a_column_and_its_exact_copy_the_first_is_taken():
+    assert choose_text_column(profiled({"Review": REVIEWS, "Review Text": REVIEWS}))[0] == "Review"
 
 
 def test_a_few_comments_among_non_answers_beat_job_titles():
@@ -198,6 +209,8 @@ def test_surveymonkeys_questions_name_the_columns(tmp_path):
         "V1,Q1\nResponseID,Your views\n{'ImportId': 'r'},{'ImportId': 'QID1'}\nR_1,%s\nR_2,%s\n",
         "id,comment\n{'ImportId': 'r'},{'ImportId': 'QID1'}\n1,%s\n2,%s\n",
         'id,hours,comment\n1;0,5;%s\n2;1,5;"%s"\n',
+        "Which did you buy?,,,,,Tell us more\nA,B,C,D,E,Open-Ended Response\nA,,,,,%s\n,B,,,E,%s\n",
+        "How paid?,Which shop did you use?,Your thoughts\nCash,North,%s\nCard,South,%s\n",
         'id;comment\n1,%s\n2,"%s"\n',
     ],
 )

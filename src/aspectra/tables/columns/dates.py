@@ -34,7 +34,7 @@ _DATE_WORDS = frozenset(
 )
 _OTHER_DATES = frozenset(
     "birth birthday dob born joined member signup registered account reply replied owner "
-    "scraped crawled exported seen version versions ver build firmware sdk".split()
+    "scraped crawled exported seen version versions ver v release build firmware sdk".split()
 )
 _LESSER_DATES = frozenset(
     "updated modified edited added order purchase delivery stay visit response year".split()

@@ -96,13 +96,13 @@ def _question_row(rows: Sequence[Row]) -> int | None:
             continue
         if at + 2 < len(rows) and _is_for_machines(rows[at + 2]):
             return at
-        gaps = [not filled([cell]) for cell in lower]
-        if gaps[0] and any(
-            not filled([above]) and not gap for above, gap in zip(upper, gaps, strict=False)
-        ):
-            first = _letters(as_text(upper[0]))
-            marked = any(fold(as_text(cell)) in _SECOND_ROW_MARKS for cell in lower)
-            if first == "respondentid" or (first and marked and is_known_name(upper[0])):
+        marks = {fold(as_text(cell)) for cell in lower}.intersection(_SECOND_ROW_MARKS)
+        if "open-ended response" in marks:
+            return at
+        first = as_text(upper[0])
+        if not filled(lower[:1]) and not any(map(is_value, filled(lower))):
+            boxes = any(filled([b]) and not filled([a]) for a, b in zip(upper, lower, strict=False))
+            if boxes and (_letters(first) == "respondentid" or (marks and is_known_name(first))):
                 return at
     return None
 
@@ -161,7 +161,8 @@ def _is_header(row: Row, below: Sequence[Row], known: int, *, sure: bool) -> boo
         return bool(_IDENTIFIER.fullmatch(cells[0].strip())) or _asks(cells[0])
     if len(cells) == 1 and len(row) != 2:
         return False
-    return not repeats and (contrast or all(_is_label(cell) or _asks(cell) for cell in cells))
+    asked = 2 * sum(map(_asks, cells)) > len(cells)
+    return not repeats and (contrast or asked or all(_is_label(c) or _asks(c) for c in cells))
 
 
 def _is_label(cell: str) -> bool:

@@ -28,29 +28,24 @@ _GRADED = re.compile(
     rf"(?:(?P<liked>{'|'.join(_LIKED)})|{'|'.join(_DISLIKED)})(?P<end> at all)?"
 )
 _POINTS = {
-    1: "terrible|awful|horrible|definitely not|definitely would not",
+    1: "terrible|awful|horrible|detractor|definitely not|definitely would not",
     2: "below average|probably not|probably would not",
-    3: "neutral|average|fair|ok|okay|mixed|satisfactory|acceptable|undecided|maybe"
+    3: "neutral|average|fair|ok|okay|mixed|satisfactory|acceptable|undecided|passive|maybe"
     r"|might or might not|neither [\w ]+ n?or [\w ]+",
     4: "above average|great|probably|probably yes|probably would",
-    5: "excellent|outstanding|exceptional|amazing|definitely|definitely yes|definitely would",
+    5: "excellent|outstanding|exceptional|amazing|promoter"
+    "|definitely|definitely yes|definitely would",
 }
 _WORDED = [(point, re.compile(pattern)) for point, pattern in _POINTS.items()]
-_VERDICTS = {
-    word: value
-    for value, words in [
-        (
-            1.0,
-            "yes,y,true,recommended,recommend,good,positive,like,liked,up,thumbs up,👍,satisfied",
-        ),
-        (
-            0.0,
-            "no,n,false,not recommended,bad,negative,dislike,disliked,down,thumbs down,👎,"
-            "unsatisfied,dissatisfied,not satisfied",
-        ),
-    ]
-    for word in words.split(",")
-}
+_FOR = (
+    "yes|y|true|recommended|recommend|would recommend|good|positive|like|liked|up|thumbs up|👍"
+    "|satisfied"
+)
+_AGAINST = (
+    "no|n|false|not recommended|would not recommend|do not recommend|bad|negative|dislike|disliked"
+    "|down|thumbs down|👎|unsatisfied|dissatisfied|not satisfied"
+)
+_VERDICTS = dict.fromkeys(_FOR.split("|"), 1.0) | dict.fromkeys(_AGAINST.split("|"), 0.0)
 # What stands for a rating that was not given. Zendesk writes "offered".
 _UNRATED = re.compile(
     r"n/?a|not applicable|(?:i )?(?:don.?t|do not) know|not sure|no opinion|(?:un)?offered|-+"
@@ -58,7 +53,8 @@ _UNRATED = re.compile(
 )
 
 _NAMES = "rating stars star overall ratings score nps csat satisfaction".split()
-_ASKED = "rate satisfied recommend".split()
+_ASKED = "rate satisfied recommend scale happy".split()
+_PLAINLY_RATED = re.compile(r"^.{0,20}satisfied$|^very (?:poor|bad)$", re.IGNORECASE)
 _VERDICT_NAMES = frozenset("recommend recommended verdict voted thumbs".split())
 _OTHER_NUMBERS = frozenset(
     "count total helpful helpfulness votes average avg mean confidence sentiment".split()
@@ -139,20 +135,20 @@ def rating_rank(column: str, caption: str, sample: Sequence[str]) -> tuple[int, 
     First "review_rating", then "rating", which may be the shop's, then "food_rating". A survey's
     question comes after those, and a verdict last.
     """
-    name = set(name_words(column))
     ranks = [_rank(each, sample) for each in (column, caption) if each]
     best = min(filter(None, ranks), default=None)
-    if best is None and sample and not name & _OTHER_NUMBERS:
+    if best is None and _OTHER_NUMBERS.isdisjoint(name_words(column)):
         # These words are a rating under any name. Agreement may be with a complaint.
-        worded = sum("satisfied" in cell.lower() for cell in sample) >= len(sample) / 2
-        best = (3,) if worded else None
+        best = (3,) if any(_PLAINLY_RATED.search(cell) for cell in sample) else None
     return best if best and scale_of(sample).share(sample) >= READABLE_SHARE else None
 
 
 def _rank(name: str, sample: Sequence[str]) -> tuple[int, ...] | None:
     words, asks = name_words(name), is_question(name)
+    asks = asks or words[:2] in (["rate", "us"], ["rate", "our"], ["rate", "your"], ["rate", "the"])
     terms = [*_NAMES, *(_ASKED if asks or words == ["rate"] else ())]
     known = [terms.index(word) for word in words if word in terms]
+    known += [len(terms)] if words[:2] == ["how", "was"] else []
     if not known and _VERDICT_NAMES.isdisjoint(words):
         return None
     counted = words[:2] in (["number", "of"], ["num", "ratings"], ["how", "many"])

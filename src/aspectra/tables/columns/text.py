@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 from statistics import fmean
 
 from aspectra.errors import InputError, did_you_mean
@@ -152,6 +152,7 @@ def likely_text_columns(
 def _without_copies(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     prose = [each for each in candidates if each.is_prose][:_MOST_COMPARED]
     copies = {a for a, b in permutations(prose, 2) if cells.is_cleaned_copy(a.answers, b.answers)}
+    copies |= {b for a, b in combinations(prose, 2) if a.answers == b.answers and a.words & b.words}
     return [each for each in candidates if each not in copies]
 
 
