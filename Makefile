@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint model
 
 demo: $(VENV)/.base
-	$(BIN)/aspectra analyze examples/reviews.csv --by branch --explain --report report.html
+	$(BIN)/aspectra analyze examples/shop.csv --by channel --explain --report report.html
 
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
