@@ -273,10 +273,24 @@ def test_what_was_not_read_is_counted_and_is_in_no_share(tmp_path):
         *(replace(topical_result(row), analysis=finnish) for row in (4, 5)),
     ]
     html = report(tmp_path, results).read_text("utf-8")
+    assert "2 of the 4 texts (50%) are in another language, Finnish" in words(html, "sentences")
     assert "Of 2 reviews, 50% complain" in words(html, "sentences")
     for count in ("1 gave no opinion", "1 non-answer", "2 in another language (Finnish)"):
         assert count in words(html, "coverage")
     assert "These reviews could not be read" in report(tmp_path, results[3:]).read_text("utf-8")
+
+
+def test_a_new_product_does_not_pass_for_a_decline(tmp_path):
+    def result(row):
+        said = ["-fees"] if row % 40 == 0 or row >= 190 else ["+prices"]
+        app = "New" if row >= 180 else "Old"
+        return topical_result(row, *said, date=f"2025-0{row // 40 + 1}-01", app=app)
+
+    html = report(tmp_path, map(result, range(200)), by="app").read_text("utf-8")
+    assert "Worse lately" not in html
+    assert "fees are commoner lately, and 10 of the 11 recent ones are for New" in words(
+        html, "trend"
+    )
 
 
 def test_min_confidence_leaves_opinions_out(tmp_path):

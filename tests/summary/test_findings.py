@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from aspectra import Span
 from aspectra.summary import comparisons, findings
+from aspectra.summary.catalogue import Catalogue
 from aspectra.summary.counts import Counts
 from aspectra.summary.ledger import Feeling
 from aspectra.summary.ratings import Outcomes
@@ -45,11 +49,27 @@ def test_the_specific_comes_before_the_broad_and_a_verdict_never_comes():
     assert names(found) == ["refund delay", "customer service", "cold chips"]
 
 
-def test_the_products_own_name_is_learnt_from_its_verdicts():
-    verdicts = [("Acme", "RESTAURANT#GENERAL", "negative")] * 2
-    said = verdicts + [(name, None, "negative") for name in ["Acme"] * 9 + ["Bluetooth"] * 3]
-    counts = summarise(made_up_result(row, each) for row, each in enumerate(said)).counts()
-    assert names(findings.leaders(counts, Feeling.COMPLAINT, 5)) == ["bluetooth"]
+def test_the_products_own_name_is_learnt_from_its_verdicts_or_its_group():
+    def result(row, name, topic):
+        made = topical_result(row, f"-{name}", text="So ")
+        whole = Span.of(made.analysis.text, 0, len(made.analysis.text))
+        opinion = replace(made.analysis.opinions[0], sentence=whole, topic=topic or name.lower())
+        return replace(made, analysis=replace(made.analysis, opinions=(opinion,)))
+
+    said = [("Acme", "overall")] * 2 + [("Acme", None)] * 9 + [("Zenith", None)] * 4
+    said += [("Bluetooth", None)] * 3 + [("billing", None)] * 2
+    ledger = summarise(result(row, *each) for row, each in enumerate(said)).ledger
+    counts = Counts(Catalogue(ledger, {}, ["Zenith UK", "Billing"]))
+    assert names(findings.leaders(counts, Feeling.COMPLAINT, 5)) == ["bluetooth", "billing"]
+
+
+def test_without_topics_an_aspect_leads_only_if_it_is_a_fair_part_of_its_category():
+    def first(named):
+        said = [(term, "FOOD#QUALITY", "negative") for term in ["soup"] * named + [None] * 20]
+        counts = summarise(made_up_result(row, each) for row, each in enumerate(said)).counts()
+        return findings.leaders(counts, Feeling.COMPLAINT, 1)[0].heading.label
+
+    assert (first(4), first(10)) == ("Food quality", "soup")
 
 
 def test_a_near_twin_goes_under_the_first_and_a_doubtful_topic_leads_nothing():

@@ -14,6 +14,7 @@ from aspectra.summary.counts import Tally
 from aspectra.summary.findings import leaders
 from aspectra.summary.ledger import Feeling
 from aspectra.summary.totals import Summary
+from aspectra.text.language_names import LANGUAGE_NAMES
 
 # Blue and orange, which readers with the usual kinds of colour blindness can tell apart.
 _STYLES = {
@@ -28,7 +29,7 @@ _MODES = {
     Mode.NONE: "The opinion holds without them.",
 }
 _BAR = 12
-_CATEGORIES, _NAMED, _QUOTES = 12, 8, 3
+_CATEGORIES, _NAMED, _QUOTES, _LANGUAGES = 12, 8, 3, 5
 _LISTS = (
     ("Complaints", Feeling.COMPLAINT, _STYLES[Polarity.NEGATIVE]),
     ("Requests", Feeling.REQUEST, ""),
@@ -111,6 +112,12 @@ def show_summary(summary: Summary) -> None:
 def closing_line(summary: Summary) -> str:
     dropped = " (left out of the totals)" if summary.duplicates_dropped else ""
     warned = f", {summary.warned:,} with warnings" if summary.warned else ""
+    languages = ", ".join(
+        f"{count:,} {LANGUAGE_NAMES.get(code or '', code or 'unknown')}"
+        for code, count in summary.foreign.most_common(_LANGUAGES)
+    )
+    if foreign := summary.foreign.total():
+        warned += f", {foreign:,} left out as in another language ({languages})"
     rows = ", ".join(map(str, summary.failed_rows))
     more = ", ..." if summary.failed > len(summary.failed_rows) * len(summary.columns) else ""
     failures = f" (row{'s' * (len(summary.failed_rows) > 1)} {rows}{more})" if rows else ""

@@ -1,6 +1,7 @@
 """What a report needs besides the counts: the texts and the user's fields, kept on the disk."""
 
 import json
+import marshal
 import tempfile
 from array import array
 from collections.abc import Iterator
@@ -30,22 +31,20 @@ class Kept(NamedTuple):
 
 
 class _Spool:
-    """JSON values in a temporary file, to be read back by their numbers once all are in."""
+    """Bytes in a nameless temporary file, to be read back by their numbers once all are in."""
 
     def __init__(self, folder: Path | None) -> None:
         self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._ends = array("q", [0])
-        self._encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+        self.size = 0
 
-    def __len__(self) -> int:
-        return len(self._ends) - 1
+    def append(self, entry: bytes) -> None:
+        self._ends.append(self._ends[-1] + self.file.write(entry))
+        self.size += 1
 
-    def append(self, value: Any) -> None:
-        self._ends.append(self._ends[-1] + self.file.write(self._encode(value).encode()))
-
-    def __getitem__(self, number: int) -> Any:
+    def __getitem__(self, number: int) -> bytes:
         self.file.seek(self._ends[number])
-        return json.loads(self.file.read(self._ends[number + 1] - self._ends[number]).decode())
+        return self.file.read(self._ends[number + 1] - self._ends[number])
 
 
 class Draft:
@@ -57,7 +56,7 @@ class Draft:
     def __init__(self, summary: Summary, scratch: Path | None = None) -> None:
         self.summary = summary
         self.text_bytes = 0
-        self.expressions = Numbering()
+        self._expression_texts = Numbering()
         self._expressions = array("q")
         self._texts, self._fields = _Spool(scratch), _Spool(scratch)
         self._batch: list[tuple[bool, Any]] = []
@@ -69,28 +68,36 @@ class Draft:
         self._reviews = ledger.reviews
         if len(self._batch) == _BATCH:
             self._flush()
-        if ledger.size == len(self._texts):
+        if ledger.size == self._texts.size:
             return
         text, opinions = with_own_text(analysis.text, analysis.opinions)
-        self._texts.append((result.row, text, text is analysis.text, [*map(mark, opinions)]))
+        kept = (result.row, str(text), text is analysis.text, [*map(mark, opinions)])
+        self._texts.append(marshal.dumps(kept))
         self.text_bytes += len(text.encode(errors="replace"))
-        for opinion in opinions:
-            words = " ".join(opinion.expression.text.lower().split()) if opinion.expression else ""
-            listed = len(words) <= _LONGEST_EXPRESSION and words not in _BARE
-            self._expressions.append(self.expressions[words if listed else None])
+        numbers = self._expression_texts
+        self._expressions.extend(
+            [numbers[o.expression.text if o.expression else None] for o in opinions]
+        )
 
     def text(self, number: int) -> Kept:
-        row, text, whole, opinions = self._texts[number]
+        row, text, whole, opinions = marshal.loads(self._texts[number])
         return Kept(row, text, whole, [Marked(*each) for each in opinions])
 
-    def expression_numbers(self) -> Ints:
-        return np.array(self._expressions, np.int64)
+    def expressions(self) -> tuple[list[str], Ints]:
+        """The expressions that can be listed, in lower case, and each opinion's, or -1."""
+        listed, table = Numbering(), []
+        for text in self._expression_texts.names():
+            words = " ".join(text.lower().split())
+            telling = len(words) <= _LONGEST_EXPRESSION and words not in _BARE
+            table.append(listed[words if telling else None])
+        return listed.names(), np.array([*table, -1])[np.array(self._expressions, np.int64)]
 
     def fields(self, *, of_reviews: bool = False) -> Iterator[dict[str, Any]]:
         """Those of every result, or once for each review that is counted."""
         self._flush()
-        for number in range(len(self._fields)):
-            yield from (each for first, each in self._fields[number] if first or not of_reviews)
+        for number in range(self._fields.size):
+            batch = json.loads(self._fields[number])
+            yield from (each for first, each in batch if first or not of_reviews)
 
     def close(self) -> None:
         self._texts.file.close()
@@ -98,5 +105,5 @@ class Draft:
 
     def _flush(self) -> None:
         if self._batch:
-            self._fields.append(self._batch)
+            self._fields.append(json.dumps(self._batch).encode())
             self._batch = []

@@ -29,11 +29,11 @@ _LARGEST = 9_500_000  # bytes
 _POLARITIES = ("negative", "neutral", "positive", "request")
 # The rows of each table: for the whole, for one of a few groups, and for one of many.
 _ROWS = {
-    "category": (1000, 40, 16),
-    "opened": (60, 16, 0),
-    "inside": (15, 8, 0),
-    "topic": (300, 40, 0),
-    "aspect": (200, 20, 0),
+    "category": (1000, 24, 16),
+    "opened": (60, 12, 0),
+    "inside": (15, 5, 0),
+    "topic": (300, 24, 0),
+    "aspect": (200, 8, 0),
 }
 _FEW_GROUPS = 12
 
@@ -44,9 +44,10 @@ class Page:
     def __init__(self, draft: Draft, columns: Columns, by: ByOrigin | None, name: str) -> None:
         self.summary, self.name = draft.summary, wording.short(name)
         ledger = self.summary.ledger
-        self.catalogue = Catalogue(ledger, self.summary.category_labels())
         fields = draft.fields(of_reviews=True)
-        self.dimensions = Dimensions(fields, columns, self.catalogue.texts, [*ledger.origins], by)
+        self.dimensions = Dimensions(fields, columns, ledger.texts(), [*ledger.origins], by)
+        compared = self.dimensions.groups.names if self.dimensions.groups else []
+        self.catalogue = Catalogue(ledger, self.summary.category_labels(), compared)
         self.quotes = Quotes(draft, self.catalogue, self.dimensions)
         self.doubtful = int((self.catalogue.opinions.confidence < 100 * DOUBTFUL).sum())
         self.whole = self._view(sure=False)

@@ -51,8 +51,7 @@ class Quotes:
         self._draft, self._catalogue, self._dimensions = draft, catalogue, dimensions
         texts = np.arange(len(catalogue.texts.review) + 1)
         self._firsts: list[int] = catalogue.opinions.text.searchsorted(texts).tolist()
-        self._expressions = draft.expression_numbers()
-        self._expression_names = draft.expressions.names()
+        self._expression_names, self._expressions = draft.expressions()
         self._on_cards: set[int] = set()
 
     def best(self, counts: Counts, heading: Heading, feeling: Feeling, most: int) -> list[Quote]:

@@ -160,6 +160,14 @@ class View:
         fixed = range(1, min(len(self.fixes.ranked), _FIRST_COMPARED) + 1)
         return SideBySide(piles, list(fixed), differences)
 
+    def main_source(self, heading: Heading) -> tuple[int, int]:
+        """The group that has most of a heading's recent complaints, and how many it has."""
+        assert self.trend
+        periods, start = self.dimensions.period_numbers, self.trend.recent
+        held = (group.counts.holders(heading, Feeling.COMPLAINT) for group in self.groups)
+        counts = [int((periods[reviews] >= start).sum()) for reviews in held]
+        return counts.index(max(counts)), max(counts)
+
     def best(self, heading: Heading, feeling: Feeling, most: int) -> list[Quote]:
         return self._quotes.best(self.counts, heading, feeling, most)
 
@@ -170,7 +178,10 @@ class View:
         return self.counts.within(category, self.detail, _INSIDE)
 
     def faulted_in(self, category: Heading) -> list[tuple[Heading, int]]:
-        found = [(h, tally.negative) for h, tally in self.inside(category) if tally.negative]
+        inside = (
+            each for each in self.inside(category) if each[0].specificity != Specificity.VERDICT
+        )
+        found = [(heading, tally.negative) for heading, tally in inside if tally.negative]
         return sorted(found, key=lambda pair: -pair[1])
 
     def counted(self, headings: Sequence[Heading], feeling: Feeling) -> list[tuple[Heading, int]]:
@@ -196,5 +207,4 @@ class View:
 
     @cached_property
     def _faulted_categories(self) -> list[Heading]:
-        found = self.counts.ranked("category", Feeling.COMPLAINT)
-        return [each for each in found if each.specificity != Specificity.VERDICT][:_WATCHED]
+        return findings.categories_of(self.counts, Feeling.COMPLAINT)[:_WATCHED]

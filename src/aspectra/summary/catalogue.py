@@ -1,6 +1,6 @@
 """The headings under which a ledger's opinions are counted, and each opinion's headings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -36,9 +36,12 @@ class Catalogue:
     """`numbers` has, for each kind, every opinion's heading of that kind, or -1.
 
     `detail` is the kind that findings are made of: topics, or aspects for a model without them.
+    `compared` are the names of the products or branches that the reviews are of.
     """
 
-    def __init__(self, ledger: Ledger, labels: Mapping[str, str]) -> None:
+    def __init__(
+        self, ledger: Ledger, labels: Mapping[str, str], compared: Collection[str] = ()
+    ) -> None:
         self.texts, self.opinions = ledger.texts(), ledger.opinions()
         self.reviews = ledger.reviews
         self.headings = [ANYTHING]
@@ -53,15 +56,19 @@ class Catalogue:
         names = ledger.topics.names()
         bare = np.array([*(specificity(name) == Specificity.VERDICT for name in names), False])
         verdicts = np.where(
-            opinions.topic >= 0, bare[opinions.topic], self.are_verdicts(self.numbers["category"])
+            opinions.topic >= 0, bare[opinions.topic], self._are_verdicts(self.numbers["category"])
         )
-        wholes = _names_of_the_whole(ledger, opinions.spelling, opinions.spelling[verdicts])
+        wholes = _names_of_the_whole(
+            ledger, opinions.spelling, opinions.spelling[verdicts], compared
+        )
         topics = group_topics(_commonest(ledger.topics, opinions.topic))
         aspects = group_aspects(_commonest(ledger.spellings, opinions.spelling), ledger.links)
         kinds: dict[Kind, dict[str, list[str]]] = {"topic": topics, "aspect": aspects}
         for kind, groups in kinds.items():
             for name, spellings in groups.items():
                 level = Specificity.VERDICT if spelling_key(name) in wholes else specificity(name)
+                if kind == "aspect" and ledger.capitals.get(name, 0) > 1:
+                    level = max(level, Specificity.BROAD)
                 self._add(kind, name, name, level, spellings)
         self._number("topic", ledger.topics, opinions.topic)
         self._number("aspect", ledger.spellings, opinions.spelling)
@@ -69,7 +76,7 @@ class Catalogue:
         self.detail: Kind = "topic" if has_topics else "aspect"
         self.kinds = np.array([heading.kind for heading in self.headings])
 
-    def are_verdicts(self, numbers: Ints) -> np.ndarray:
+    def _are_verdicts(self, numbers: Ints) -> np.ndarray:
         levels = [heading.specificity == Specificity.VERDICT for heading in self.headings]
         return np.array([*levels, False])[numbers]
 
@@ -95,12 +102,17 @@ def _commonest(numbering: Numbering, column: Ints) -> list[str]:
     return sorted(counts, key=lambda name: -counts[name])
 
 
-def _names_of_the_whole(ledger: Ledger, spellings: Ints, in_verdicts: Ints) -> set[str]:
-    """The product's own name, learnt from sentences such as "Acme is the worst"."""
+def _names_of_the_whole(
+    ledger: Ledger, spellings: Ints, in_verdicts: Ints, compared: Collection[str]
+) -> set[str]:
+    """The product's own name: a compared group's, or that in sentences like "Acme is the worst"."""
     uses, found = _occurrences(ledger.spellings, spellings), set()
+    groups = {spelling_key(name.lower()) for name in compared}
+    groups |= {spelling_key(word) for name in compared for word in name.lower().split()[:1]}
     for words, verdicts in _occurrences(ledger.spellings, in_verdicts).items():
-        is_name = 2 * ledger.capitals[words] > uses[words]
+        is_name = ledger.capitals.get(words, 0) > 0
         share = _NAME_SHARE if is_name else _WHOLE_SHARE
-        if verdicts >= max(_FEWEST_VERDICTS, share * uses[words]):
+        is_group = is_name and spelling_key(words) in groups
+        if is_group or verdicts >= max(_FEWEST_VERDICTS, share * uses[words]):
             found.add(spelling_key(words))
     return found

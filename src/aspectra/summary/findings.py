@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,6 +14,9 @@ from aspectra.summary.statistics import Z
 
 _CONSIDERED = 80
 _FEWEST = {"topic": 2, "aspect": 3}
+# Beside a broad topic, a specific one with a smaller share of its reviews than this is rare.
+_BROAD_SHARE = 1 / 25
+_CATEGORY_WEIGHT = 1 / 4
 # How far complaints are taken to differ in cost, and the least that one costs, in standard
 # deviations of the rating.
 _SPREAD, _LEAST_COST = 0.3, 0.1
@@ -41,6 +43,11 @@ def candidates(counts: Counts, feeling: Feeling) -> list[Heading]:
     return [heading for heading in found if heading.specificity != Specificity.VERDICT]
 
 
+def categories_of(counts: Counts, feeling: Feeling) -> list[Heading]:
+    found = counts.ranked("category", feeling)
+    return [heading for heading in found if heading.specificity != Specificity.VERDICT]
+
+
 def too_broad(counts: Counts, feeling: Feeling) -> list[Heading]:
     return [h for h in candidates(counts, feeling) if h.specificity == Specificity.BROAD]
 
@@ -48,24 +55,32 @@ def too_broad(counts: Counts, feeling: Feeling) -> list[Heading]:
 def leaders(
     counts: Counts, feeling: Feeling, most: int, weights: Mapping[Heading, float] | None = None
 ) -> list[Finding]:
-    """First what is specific and repeated, then what is broad, then what was said once or twice.
+    """First what is specific, then what is broad, then what is rare, each the commonest first.
 
     `weights` multiply the numbers of reviews. What has only doubtful opinions is left out.
     """
     detail, weight = counts.catalogue.detail, weights or {}
     details = candidates(counts, feeling)[:_CONSIDERED]
-    categories = counts.ranked("category", feeling)
-    categories = [c for c in categories if c.specificity != Specificity.VERDICT]
+    categories = categories_of(counts, feeling)
     # Without topics, a category says more than the aspect "service" or "quality" does.
-    if detail == "aspect" and categories:
-        specific = [heading for heading in details if heading.specificity == Specificity.SPECIFIC]
-        unplaced = (h for h in details if counts.usual_category(h, feeling) is None)
-        details = [*dict.fromkeys([*specific, *unplaced]), *categories]
+    if detail == "aspect":
+        details = [
+            heading
+            for heading in details
+            if heading.specificity == Specificity.SPECIFIC
+            or counts.usual_category(heading, feeling) is None
+        ]
+        details += categories
 
-    def order(heading: Heading) -> tuple[bool, int, float]:
+    broad = [h for h in details if h.kind == "topic" and h.specificity == Specificity.BROAD]
+    fewest = max([_FEWEST[detail], *(counts.of(each, feeling) * _BROAD_SHARE for each in broad)])
+
+    def order(heading: Heading) -> tuple[bool, bool, float]:
         reviews = counts.of(heading, feeling)
-        rare = reviews < _FEWEST[detail] and heading.kind == detail
-        return rare, heading.specificity, -reviews * weight.get(heading, 1.0)
+        if heading.kind == "category":
+            return False, False, -reviews * _CATEGORY_WEIGHT * weight.get(heading, 1.0)
+        is_broad = heading.specificity == Specificity.BROAD
+        return reviews < fewest, is_broad, -reviews * weight.get(heading, 1.0)
 
     ranked = sorted(details or categories, key=order)
     found: list[Finding] = []
@@ -85,17 +100,19 @@ def leaders(
 
 def fixes(counts: Counts, outcomes: Outcomes | None, most: int) -> Fixes:
     """Complaints, weighed by what they cost where ratings can tell."""
-    headings = candidates(counts, Feeling.COMPLAINT)
+    found: dict[Heading, Cost] = {}
+    weights: dict[Heading, float] = {}
+    # Categories hold their aspects, so each kind has a regression of its own.
+    kinds = [candidates(counts, Feeling.COMPLAINT)]
     if counts.catalogue.detail == "aspect":
-        plain = leaders(counts, Feeling.COMPLAINT, most)
-        if any(each.heading.kind == "category" for each in islice(plain, 3)):
-            headings = [each.heading for each in plain]
-    found = costs(counts, outcomes, headings) if outcomes else {}
-    given = outcomes.given(counts.members) if outcomes else ()
-    weights = {}
-    # A few rated reviews cannot speak for many unrated ones.
-    if outcomes and found and 2 * len(given) >= counts.reviews:
-        weights = _weights(found, float(outcomes.given(counts.members).std()))
+        kinds.insert(0, categories_of(counts, Feeling.COMPLAINT))
+    if outcomes:
+        given = outcomes.given(counts.members)
+        for headings in kinds:
+            found |= (own := costs(counts, outcomes, headings))
+            # A few rated reviews cannot speak for many unrated ones.
+            if own and 2 * len(given) >= counts.reviews:
+                weights |= _weights(own, float(given.std()))
     return Fixes(leaders(counts, Feeling.COMPLAINT, most, weights), found, bool(weights))
 
 

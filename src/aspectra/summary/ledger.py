@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -88,8 +88,8 @@ class _Rows:
         self._blocks: list[bytes] = []
         self._last = array("i")
 
-    def extend(self, numbers: Sequence[int]) -> None:
-        self._last.extend(numbers)
+    def extend(self, numbers: list[int]) -> None:
+        self._last.fromlist(numbers)
         if len(self._last) >= _BLOCK:
             self._blocks.append(zlib.compress(self._last.tobytes(), 1))
             self._last = array("i")
@@ -101,16 +101,17 @@ class _Rows:
 
 
 class Ledger:
-    """`links` counts each spelling's entities, and `capitals` how often it is written as a name.
+    """`links` counts each spelling's entities.
 
-    `quotes` has the most quotable opinion for each category, topic and feeling.
+    `capitals` is how much more often it has a capital inside a sentence than it has none. `quotes`
+    has the most quotable opinion for each category, topic and feeling.
     """
 
     def __init__(self) -> None:
         self.origins: dict[Origin, int] = {}
         self.categories, self.topics, self.spellings = Numbering(), Numbering(), Numbering()
-        self.links: Counter[tuple[str, str | None]] = Counter()
-        self.capitals: Counter[str] = Counter()
+        self.links: defaultdict[tuple[str, str | None], int] = defaultdict(int)
+        self.capitals: defaultdict[str, int] = defaultdict(int)
         self.quotes: dict[tuple[str | None, str | None, Feeling], tuple[int, Opinion]] = {}
         self.reviews = self.size = 0
         self._record = -1
@@ -126,8 +127,11 @@ class Ledger:
             if opinion.aspect:
                 words = " ".join(opinion.aspect.text.lower().split())
                 self.links[words, opinion.entity.id if opinion.entity else None] += 1
-                if opinion.aspect.text.istitle():
-                    self.capitals[words] += 1
+                written = opinion.aspect.text
+                if written[:1].islower():
+                    self.capitals[words] -= 1
+                elif opinion.sentence and opinion.sentence.start < opinion.aspect.start:
+                    self.capitals[words] += written[:1].isupper() and not written.isupper()
             feeling, merit = feeling_of(opinion), quotability(opinion)
             category, topic = self.categories[opinion.category], self.topics[opinion.topic]
             spelling, percent = self.spellings[words], int(100 * opinion.confidence)
@@ -135,7 +139,7 @@ class Ledger:
             key = (opinion.category, opinion.topic, feeling)
             if merit > self.quotes.get(key, (-1,))[0]:
                 self.quotes[key] = (merit, opinion)
-        self._texts.extend((self.reviews - 1, origin))
+        self._texts.extend([self.reviews - 1, origin])
         self._opinions.extend(numbers)
         self.size += 1
 

@@ -6,8 +6,6 @@ from aspectra.opinions import Opinion
 
 # An opinion under this confidence is doubtful: it is counted, can be hidden, and leads nothing.
 DOUBTFUL = 0.5
-_FULL_LENGTHS = range(45, 181)
-_FAIR_LENGTHS = range(25, 261)
 _STEM = 4
 
 
@@ -19,15 +17,17 @@ def quotability(opinion: Opinion) -> int:
     """
     sentence = opinion.sentence.text if opinion.sentence else ""
     score = int(250 * opinion.confidence) + (500 if opinion.confidence >= DOUBTFUL else 0)
-    if len(sentence) in _FAIR_LENGTHS:
-        score += 90 if len(sentence) in _FULL_LENGTHS else 50
+    length = len(sentence)
+    score += 90 if 45 <= length <= 180 else 50 if 25 <= length <= 260 else 0
     if opinion.expression:
         score += 40
     if opinion.aspect:
         score += 20
-    if opinion.topic and (stems := _stems(opinion.topic)):
-        lower = sentence.lower()
-        score += 100 * sum([stem in lower for stem in stems]) // len(stems)
+    if opinion.topic:
+        lower, stems = sentence.lower(), _stems(opinion.topic)
+        for stem in stems:
+            if stem in lower:
+                score += 100 // len(stems)
     return score
 
 

@@ -281,6 +281,8 @@ function showPanel(wanted) {
   byId("list").replaceChildren();
   showMore();
   if (!dialog.open) {
+    const root = document.documentElement;
+    root.style.setProperty("--scrollbar", `${innerWidth - root.clientWidth}px`);
     dialog.showModal();
     byId("reading").focus();
   }
