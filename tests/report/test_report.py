@@ -293,6 +293,23 @@ def test_a_new_product_does_not_pass_for_a_decline(tmp_path):
     )
 
 
+def test_a_surveys_question_makes_its_answers_nps(tmp_path):
+    lines = ["Q1,Q2", "How likely are you to recommend us?,Why did you give that score?"]
+    lines += [f"{score},The soup was great on day {score}." for score in (10, 9, 9, 8, 2)]
+    survey, page = write(tmp_path / "in.csv", "\n".join(lines)), tmp_path / "r.html"
+    analyze_file(survey, report=page, model=TINY_MODEL, text_column="Q2")
+    assert "The net promoter score is +40." in page.read_text("utf-8")
+
+
+def test_a_codebooks_category_that_nothing_matched_is_listed(tmp_path):
+    own = {"billing": {"topics": ["fees"]}, "parking": {"keywords": ["garage"]}}
+    path = report(
+        tmp_path, [topical_result(1, "-fees")], categories={"format": 1, "categories": own}
+    )
+    unmatched = words(path.read_text("utf-8"), "unmatched")
+    assert ("parking" in unmatched, "billing" in unmatched) == (True, False)
+
+
 def test_min_confidence_leaves_opinions_out(tmp_path):
     results = [topical_result(1, "-fees", {"topic": "-queues", "confidence": 0.7})]
     saved, page = save_results(tmp_path / "r.jsonl", results), tmp_path / "r.html"

@@ -73,17 +73,19 @@ def write_report(
     monitor = monitor or Monitor()
     recoding = None if categories is None else Recoding(read_codebook(categories))
     sources = {n: _read(file, recoding) for n, file in zip(_short_names(files), files, strict=True)}
-    page.write_results(sources, options, monitor, min_confidence)
+    own = [*recoding.codebook.categories] if recoding else []
+    page.write_results(sources, options, monitor, min_confidence, own)
     if recoding:
         recoding.tell(monitor)
     return page.name
 
 
 class Choice(NamedTuple):
-    """The user's columns that a report reads, and what else it compares."""
+    """The user's columns that a report reads, what else it compares, and the rating's question."""
 
     columns: Columns
     by: ByOrigin | None
+    question: str
 
 
 def choose(
@@ -94,7 +96,9 @@ def choose(
     is_theirs = wanted in map(fold, found.columns)
     by = next((each for each in BY_ORIGIN if each == wanted and not is_theirs), None)
     options = replace(options, by=None) if by else options
-    return Choice(choose_columns(found, options, monitor, besides=besides), by)
+    columns = choose_columns(found, options, monitor, besides=besides)
+    ratings = columns.ratings or ""
+    return Choice(columns, by, f"{ratings} {found.table.captions.get(ratings, '')}")
 
 
 class ReportFile(Destination):
@@ -110,8 +114,12 @@ class ReportFile(Destination):
         options: ReportOptions,
         monitor: Monitor,
         min_confidence: float = 0.0,
+        categories: Sequence[str] = (),
     ) -> None:
-        """Report on any results, which are read once. `sources` has them by their files' names."""
+        """Report on any results, which are read once. `sources` has them by their files' names.
+
+        `categories` are the user's own, which the page lists even if nothing matched them.
+        """
         with closing(Draft(Summary())) as draft:
             for file, results in sources.items():
                 for result in results:
@@ -120,10 +128,12 @@ class ReportFile(Destination):
                         result = replace(result, analysis=analysis)
                     draft.summary.add(result, file=file)
                     draft.keep(result)
+            labels = draft.summary.category_labels()
+            draft.summary.labels = {**{name: name for name in categories}, **labels}
             name = listed(list(sources))
             choice = choose(_profile(draft, name), options, monitor)
             if len(sources) > 1 and options.by is None:
-                choice = Choice(choice.columns, "file")
+                choice = choice._replace(by="file")
             self.write(draft, choice, name)
 
     def write(self, draft: Draft, choice: Choice, name: str) -> None:

@@ -41,11 +41,15 @@ _FEW_GROUPS = 12
 class Page:
     """What the templates read. `named` gathers the headings that they mention."""
 
-    def __init__(self, draft: Draft, columns: Columns, by: ByOrigin | None, name: str) -> None:
+    def __init__(
+        self, draft: Draft, columns: Columns, by: ByOrigin | None, question: str, name: str
+    ) -> None:
         self.summary, self.name = draft.summary, wording.short(name)
         ledger = self.summary.ledger
         fields = draft.fields(of_reviews=True)
-        self.dimensions = Dimensions(fields, columns, ledger.texts(), [*ledger.origins], by)
+        self.dimensions = Dimensions(
+            fields, columns, ledger.texts(), [*ledger.origins], by, question
+        )
         compared = self.dimensions.groups.names if self.dimensions.groups else []
         self.catalogue = Catalogue(ledger, self.summary.category_labels(), compared)
         self.quotes = Quotes(draft, self.catalogue, self.dimensions)

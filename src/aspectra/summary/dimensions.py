@@ -40,7 +40,8 @@ class Dimensions:
         columns: Columns,
         texts: Texts,
         origins: Sequence[Origin],
-        by: ByOrigin | None = None,
+        by: ByOrigin | None,
+        question: str,
     ) -> None:
         self.columns = columns
         self.days: list[date | None] = []
@@ -53,7 +54,7 @@ class Dimensions:
         self.periods, self.period_numbers = _periods(self.days)
         self.outcomes = None
         if any(rating is not None for rating in self.ratings):
-            self.outcomes = Outcomes.of(np.array(self.ratings, float), columns.ratings or "")
+            self.outcomes = Outcomes.of(np.array(self.ratings, float), question)
 
         self.groups: Groups | None = None
         if by:

@@ -29,11 +29,15 @@ class Outcomes:
     values: Reals
 
     @classmethod
-    def of(cls, ratings: Reals, column: str) -> "Outcomes":
+    def of(cls, ratings: Reals, question: str) -> "Outcomes":
         given = np.unique(ratings[~np.isnan(ratings)]).tolist()
-        if given == [0, 1] or (given in ([0], [1]) and _RECOMMEND.search(column)):
+        if given == [0, 1] or (given in ([0], [1]) and _RECOMMEND.search(question)):
             return cls("yes", 100 * ratings)
-        if _RECOMMEND.search(column) and set(given) <= set(range(11)) and max(given, default=0) > 7:
+        if (
+            _RECOMMEND.search(question)
+            and set(given) <= set(range(11))
+            and max(given, default=0) > 7
+        ):
             return cls("nps", 100 * np.sign(ratings - ratings.clip(7, 8)))
         return cls("rating", ratings)
 
