@@ -35,7 +35,7 @@ def names(found):
     [
         (Specificity.VERDICT, "overall, app, the apps, would not recommend, uninstalling"),
         (Specificity.BROAD, "customer service, app quality, ease of use, staff, app not working"),
-        (Specificity.SPECIFIC, "refund delay, rude staff, app crashes, unclear expectations"),
+        (Specificity.SPECIFIC, "refund delay, rude staff, missing items, unclear expectations"),
     ],
 )
 def test_how_specific_a_name_is(level, listed):

@@ -14,7 +14,7 @@ class Specificity(IntEnum):
 
 
 _VERDICT = re.compile(
-    r"overall|.* overall|(would|will) .*|(not )?recommend(ed|ation)?|leaving|staying|returned"
+    r"overall|.* overall|(would|will|may) .*|(not )?recommend(ed|ation)?|leaving|staying|returned"
     r"|(un|re)installing|switching (provider|model|brand)|regret .*|thanks|overrated|wants more"
     r"|.*\bcompetitors( better)?|(below|met|exceeded|exceeds) expectations"
     r"|nothing special|declining quality|reputation|time wasted"
@@ -27,12 +27,14 @@ _WHOLE = frozenset(
 )
 # A name made only of these and the words above could head any complaint.
 _GENERAL = frozenset(
-    """and bad care client customer ease easy enjoyment environment for fun functionality gameplay
-    general good great issue management money not of off ongoing other people performance policy
-    poor practice problem quality reliability ride rip scam service staff support team the
-    treatment trust unfair unpolished untrustworthy usability use usefulness user value well work
-    working""".split()
+    """and bad care client customer developer ease easy effectiveness enjoyment entertaining
+    environment ethics expectation feature for fun functionality gameplay general good grabbing
+    great honesty improvement issue management meet met mobile money more need no not of off
+    ongoing other people performance policy poor practice problem quality reliability ride rip scam
+    service staff support team the to treatment trust unfair unpolished untrustworthy usability use
+    usefulness user value well work working""".split()
 )
+_BROAD = re.compile(r"(missing|new) features?|hard to use|(content|driver) quality")
 
 
 def specificity(name: str) -> Specificity:
@@ -41,7 +43,7 @@ def specificity(name: str) -> Specificity:
     words = [set(forms(word)[0]) for word in name.split()]
     if _VERDICT.fullmatch(name) or all(word & _WHOLE or "the" in word for word in words):
         return Specificity.VERDICT
-    if all(word & _WHOLE or word & _GENERAL for word in words):
+    if _BROAD.fullmatch(name) or all(word & _WHOLE or word & _GENERAL for word in words):
         return Specificity.BROAD
     return Specificity.SPECIFIC
 
@@ -49,6 +51,6 @@ def specificity(name: str) -> Specificity:
 @lru_cache(maxsize=4096)
 def telling_words(name: str) -> frozenset[str]:
     """The stems of the words that make a name specific."""
-    plain = _WHOLE | _GENERAL | {"too", "many", "time", "no", "slow", "high", "low", "wrong", "to"}
+    plain = _WHOLE | _GENERAL | {"too", "many", "time", "slow", "high", "low", "wrong", "long"}
     words = (forms(word)[0] for word in name.lower().split())
     return frozenset(min(each, key=len)[:4] for each in words if plain.isdisjoint(each))
