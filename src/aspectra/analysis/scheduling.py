@@ -15,6 +15,8 @@ from aspectra.analysis.readings import Question
 
 # Beyond this, a layer's states no longer fit in a core's cache.
 _BATCH_TOKENS = 192
+# Copies share a pass but not its decoding, and a batch cannot be interrupted.
+_BATCH_PASSAGES = 48
 
 Answer = Decoded | Exception
 
@@ -48,7 +50,8 @@ def batches(passes: Sequence[tuple[Hashable, tuple[int, ...]]]) -> list[list[int
         distinct = list(copies.values())
         count = min(len(distinct), math.ceil(sum(map(len, copies)) / _BATCH_TOKENS))
         found += [[place for each in distinct[i::count] for place in each] for i in range(count)]
-    return sorted(found)
+    most = _BATCH_PASSAGES
+    return sorted(batch[i : i + most] for batch in found for i in range(0, len(batch), most))
 
 
 def _run(batch: Sequence[Task]) -> Sequence[Answer]:
