@@ -36,13 +36,14 @@ class Held:
     """A runner that waits to be let go, and notes each passage's length."""
 
     def __init__(self, runner):
-        self.runner, self.lengths = runner, []
+        self.runner, self.lengths, self.pause = runner, [], 0
         self.started, self.go = threading.Event(), threading.Event()
 
     def run(self, graph, **inputs):
         if graph == "encoder":
             self.started.set()
             assert self.go.wait(30)
+            time.sleep(self.pause)
             self.lengths.append(inputs["ids"].shape[1])
         return self.runner.run(graph, **inputs)
 
@@ -54,11 +55,7 @@ def held():
 
 
 def finished(service, content, **parameters):
-    job = service.post("/v1/files", content=content, params=parameters).json()
-    while job["state"] in ("waiting", "running"):
-        time.sleep(0.02)
-        job = service.get(f"/v1/files/{job['id']}").json()
-    return job
+    return ended(service, service.post("/v1/files", content=content, params=parameters).json())
 
 
 @contextmanager
@@ -74,3 +71,23 @@ def listening(pipeline=None, api_key=None, **limits):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def ended(service, job):
+    while job["state"] in ("waiting", "running"):
+        time.sleep(0.02)
+        job = service.get(f"/v1/files/{job['id']}").json()
+    return job
+
+
+def upload(service, content, name="a.csv"):
+    return service.post("/v1/uploads", content=content, params={"name": name}).json()["id"]
+
+
+def analysed(service, *files, **request):
+    """The address of a finished job. A file is its content, or that with its name and settings."""
+    files = [(file, "a.csv", {}) if isinstance(file, str) else file for file in files]
+    listed = [{"upload": upload(service, text, name), **own} for text, name, own in files]
+    job = ended(service, service.post("/v1/jobs", json={"files": listed, **request}).json())
+    assert job["error"] is None
+    return f"/v1/files/{job['id']}"

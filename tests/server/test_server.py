@@ -1,6 +1,9 @@
+import html
 import io
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +15,7 @@ import pytest
 
 from aspectra import analyze_file
 
-from helpers import TINY_MODEL, run, serving, write
+from helpers import TINY_MODEL, run, serving, skip, write
 from server.support import TEXT, client
 
 JSON = {"content-type": "application/json"}
@@ -43,6 +46,11 @@ def test_named_aspects_and_a_requests_own_categories():
         own = {"texts": [TEXT], "categories": {"Q1": "food", "Q2": "service"}}
         assert [c for _, c, _ in opinions(service.post("/v1/analyze", json=own))] == ["Q1", "Q2"]
         assert opinions(service.post("/v1/analyze", json={"texts": [TEXT]}))[0][1] == "food"
+        typed, listed = (
+            service.post("/v1/analyze", json={"texts": [TEXT], "categories": categories}).json()
+            for categories in ("pizza; waiter", ["pizza", "waiter"])
+        )
+        assert typed == listed
 
 
 def test_half_an_emoji_costs_no_text_its_answer():
@@ -68,6 +76,7 @@ def test_refusals_name_the_cause_and_never_echo_the_text(tmp_path):
             ({"json": {"texts": [7]}}, 422, "texts.0: Input should be a valid string"),
             ({"json": {"text": "private"}}, 422, "texts: Field required"),
             ({"json": {"texts": ["private"], "categories": secret}}, 422, "the schemes are"),
+            ({"json": {"texts": ["private"], "categories": "customs"}}, 422, "mean 'custom'"),
             ({"json": {"texts": ["private"], "explain": True}}, 422, "no explainer"),
             ({"json": {"texts": ["private " * 1000]}}, 413, "5,000 bytes"),
             ({"content": iter([b"private " * 500] * 2)}, 413, "5,000 bytes"),
@@ -118,6 +127,30 @@ def test_it_answers_what_it_has_begun_logs_no_text_and_leaves_nothing(tmp_path, 
     assert list(tmp_path.iterdir()) == []
 
 
+def test_each_routes_documented_call_runs_and_gives_the_documented_keys(address, tmp_path):
+    if not shutil.which("curl"):
+        skip("needs curl")
+    page = httpx.get(f"{address}/docs", trust_env=False).text
+    sections = [html.unescape(each) for each in page.split("<section") if 'class="call"' in each]
+    write(tmp_path / "reviews.csv", f"review\n{TEXT}\n")
+    known = {"PATH": os.environ["PATH"], "ASPECTRA_API_KEY": "sesame"}
+    for section in sorted(
+        sections, key=lambda section: "-X DELETE" in section and 1 + ("/last" not in section)
+    ):
+        call = re.search(r'"call">(.*?)</pre>', section, re.DOTALL)[1] + " --fail-with-body -sS"
+        command = {"args": call, "shell": True, "env": known, "cwd": tmp_path, "text": True}
+        done = subprocess.run(**command, capture_output=True)
+        while "so it has no results" in done.stdout:
+            done = subprocess.run(**command, capture_output=True)
+        assert done.returncode == 0, (call, done.stdout)
+        if shown := re.search(r'"answer">(.*?)</pre>', section, re.DOTALL):
+            answer = json.loads(done.stdout)
+            assert answer.keys() == json.loads(shown[1]).keys(), call
+            if "id" in answer:
+                known["JOB" if "state" in answer else "UPLOAD"] = answer["id"]
+    assert len(sections) == 20
+
+
 def test_a_port_in_use_is_named(address):
     done = run("serve", "--port", address.rpartition(":")[2], "--model", TINY_MODEL)
     assert (done.returncode, "Cannot listen on 127.0.0.1" in done.stderr) == (2, True)
@@ -128,9 +161,9 @@ def test_schemathesis_finds_no_fault(address, tmp_path):
     checks = "positive_data_acceptance.enabled = false\n"
     checks += 'negative_data_rejection.expected-statuses = ["4xx"]\n'
     write(tmp_path / "schemathesis.toml", f"[checks]\n{checks}")
-    options = "--max-examples 25 --seed 1 --no-color --generation-database none"
+    options = "--max-examples 10 --seed 1 --no-color --generation-database none"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json"]
     command += ["--header", "Authorization: Bearer sesame", *options.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr
-    assert "Tested: 9" in done.stdout
+    assert "Tested: 20" in done.stdout

@@ -56,3 +56,12 @@ def test_headers_must_arrive_in_time_also_after_an_answer():
 def test_a_body_that_trickles_is_refused(route):
     with listening(silent_seconds=0.3) as port, ExitStack() as stack:
         assert trickle(connect(stack, port, head(route, 100_000))).startswith(b"HTTP/1.1 408")
+
+
+def test_stalled_uploads_hold_no_place():
+    with listening(unfinished_files=2) as port, ExitStack() as stack:
+        for _ in range(6):
+            connect(stack, port, head("/v1/files", 100_000) + b"review")
+        time.sleep(0.05)
+        sent = httpx.post(f"http://127.0.0.1:{port}/v1/files", content=b"soup", trust_env=False)
+        assert sent.status_code == 202

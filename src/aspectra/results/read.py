@@ -50,7 +50,7 @@ def read_results(source: Source) -> Iterator[Result]:
                 unclosed += line.count("[") - line.count("]")
                 continue
             try:
-                yield _result(_parse(line))
+                yield parse_result(line)
             except ValidationError as error:
                 first = error.errors()[0]
                 cause = f"{'.'.join(map(str, first['loc'])) or 'the line'}: {first['msg']}"
@@ -64,6 +64,10 @@ def read_results(source: Source) -> Iterator[Result]:
             f"{source.name} is cut off: its list of results is never closed. Copy it again, or "
             "analyse the file again."
         )
+
+
+def parse_result(line: str) -> Result:
+    return _result(_parse(line))
 
 
 def _parse(line: str) -> _FromFile:

@@ -14,8 +14,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aspectra.server.limits import Limits, Refusal
+from aspectra.server.wording import size_in_words
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_FILE_ROUTES = ("/v1/files", "/v1/uploads")
 _CLOSE = {"Connection": "close"}
 _log = logging.getLogger("aspectra.server")
 
@@ -93,8 +95,8 @@ class Guard:
 
     def _bounded(self, scope: Scope, receive: Receive) -> Receive:
         limits = self.limits
-        limit = limits.file_bytes if scope["path"] == "/v1/files" else limits.body_bytes
-        detail = f"The body is over the limit of {limit:,} bytes."
+        limit = limits.file_bytes if scope["path"] in _FILE_ROUTES else limits.body_bytes
+        detail = f"The body is over the limit of {size_in_words(limit)}."
         declared = Headers(scope=scope).get("content-length", "")
         if declared.isdecimal() and int(declared) > limit:
             raise Refusal(413, detail)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.errors import InputError, require_extra
 from aspectra.model.folder import load_model
-from aspectra.model.schemes import Categories, resolve_scheme
+from aspectra.model.schemes import Categories, is_auto, resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.server.limits import Limits
 from aspectra.system.cores import worker_count
@@ -67,7 +67,7 @@ def serve(
         app = make_app(
             pipeline,
             limits=limits,
-            file_categories=categories,
+            guess=is_auto(categories),
             api_key=api_key,
             hosts=(*LOOPBACK_NAMES, host.lower()) if private and api_key is None else (),
         )

@@ -2,27 +2,35 @@
 
 import asyncio
 import re
+import tempfile
 from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.security import HTTPBearer
 
 from aspectra import __version__
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.errors import AspectraError
-from aspectra.model.schemes import Categories
-from aspectra.report.templating import Assets
 from aspectra.server.access import Guard, refusal
-from aspectra.server.file_jobs import Uploads
+from aspectra.server.categories import of_scheme
+from aspectra.server.file_jobs import FileJobs
+from aspectra.server.file_schemas import JobRequest
 from aspectra.server.limits import Limits
-from aspectra.server.routes import version_1
-from aspectra.server.schemas import AnalyzeRequest, ClassifyRequest, Health
+from aspectra.server.pages import add_pages
+from aspectra.server.routes.files import add_jobs, add_uploads
+from aspectra.server.routes.review import add_review
+from aspectra.server.routes.texts import add_texts
+from aspectra.server.schemas import AnalyzeRequest, ClassifyRequest, Health, problems
 from aspectra.server.texts import Service
+from aspectra.server.turns import Workers
+from aspectra.server.uploads import Uploads
+from aspectra.server.wording import plainly
 
-_ASSETS = Assets("aspectra.server", "aspectra.report")
 _SWEEP_SECONDS = 60
 # pydantic puts the name of each type that it tried into a problem's place.
 _TYPE = re.compile(r"\[|^constrained-|^Codebook$")
@@ -32,20 +40,26 @@ def make_app(
     pipeline: Pipeline,
     *,
     limits: Limits,
-    file_categories: Categories = "auto",
+    guess: bool = True,
     api_key: str | None = None,
     hosts: tuple[str, ...] = (),
 ) -> FastAPI:
-    service, uploads = Service(pipeline, limits), Uploads(pipeline, file_categories, limits)
+    """With `guess`, a file that names no categories gets the scheme that suits it."""
+    root, workers = Path(tempfile.mkdtemp(prefix="aspectra-serve-")), Workers(pipeline.threads)
+    default = "auto" if guess else of_scheme(pipeline.model, pipeline.scheme)
+    service, uploads = Service(pipeline, limits, workers), Uploads(root, limits)
+    jobs = FileJobs(root, pipeline, default, limits, workers)
 
     async def sweep() -> None:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             uploads.sweep()
+            jobs.sweep()
 
     def close() -> None:
         service.batcher.close()
-        uploads.close()
+        jobs.close()
+        workers.close()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -67,11 +81,22 @@ def make_app(
     )
     app.state.close = close
     app.add_middleware(Guard, limits=limits, api_key=api_key, hosts=hosts)
-    app.include_router(version_1(service, uploads, keyed=api_key is not None))
+    # `Guard` checks the key before a body is read. This only describes it.
+    key = [] if api_key is None else [Security(HTTPBearer(auto_error=False))]
+    router = APIRouter(prefix="/v1", dependencies=key, responses=problems(401, 403, 422))
+    add_texts(router, service)
+    add_uploads(router, uploads, pipeline, limits)
+    add_jobs(router, uploads, jobs)
+    add_review(router, jobs)
+    app.include_router(router)
 
     @app.exception_handler(AspectraError)
     async def unusable(_: Request, error: AspectraError) -> Response:
-        return refusal(422, str(error))
+        return refusal(422, plainly(str(error), root))
+
+    @app.exception_handler(CancelledError)
+    async def deleted(_: Request, error: CancelledError) -> Response:
+        return refusal(404, "The job has been deleted.")
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
@@ -92,25 +117,12 @@ def make_app(
         name, waiting = pipeline.model.name, service.batcher.waiting
         return Health(status="ok", version=__version__, model=name, waiting=waiting)
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> HTMLResponse:
-        # A report that this page opens inherits its policy.
-        policy = f"{_ASSETS.policy('home.js', 'report.js')}; connect-src 'self'"
-        return _page("home", policy, keyed=api_key is not None, model=pipeline.model)
-
-    @app.get("/docs", include_in_schema=False)
-    async def docs() -> HTMLResponse:
-        return _page("docs", _ASSETS.policy("home.js"), spec=app.openapi())
-
-    for request in (AnalyzeRequest, ClassifyRequest):
+    add_pages(app, pipeline.model, limits, keyed=api_key is not None, guess=guess)
+    named = {"type": "string", "enum": ["auto", *pipeline.model.schemes]}
+    for request in (AnalyzeRequest, ClassifyRequest, JobRequest):
         described = app.openapi()["components"]["schemas"][request.__name__]["properties"]
-        described["categories"]["anyOf"][0]["enum"] = ["auto", *pipeline.model.schemes]
+        described["categories"]["anyOf"].insert(0, named)
     return app
-
-
-def _page(name: str, header: str, **values: Any) -> HTMLResponse:
-    page = _ASSETS.render(f"{name}.html", script="home.js", styles=["home.css"], **values)
-    return HTMLResponse(page, headers={"Content-Security-Policy": header})
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

@@ -1,27 +1,34 @@
-"""Uploaded files: each is a job, run one at a time in a temporary folder of its own."""
+"""Jobs on uploaded files. Each has a temporary folder, and a lane at the shared workers."""
 
 import logging
-import re
+import os
 import secrets
 import shutil
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from aspectra.analysis.pipeline import Pipeline
+from aspectra.codebook.codebook import Codebook
 from aspectra.errors import AspectraError, InputError
 from aspectra.jobs.options import Options
-from aspectra.jobs.plan import run_file
-from aspectra.model.schemes import Categories
+from aspectra.model.guess_scheme import guess_scheme
 from aspectra.monitor import Monitor
-from aspectra.server.limits import MAX_CATEGORIES, Limits, Refusal
-from aspectra.server.schemas import FileOptions, FileStatus
-from aspectra.tables.source import open_source
+from aspectra.server.categories import Given, as_codebook, scheme_labels, understood
+from aspectra.server.decisions import Decisions
+from aspectra.server.downloads import Downloads
+from aspectra.server.file_schemas import FileSettings, FileStatus, State, TableFormat
+from aspectra.server.job_files import JobFile
+from aspectra.server.limits import Limits, Refusal
+from aspectra.server.review import Review
+from aspectra.server.turns import Lane, Workers
+from aspectra.server.uploads import Upload
+from aspectra.server.wording import plainly
+from aspectra.system.cores import lending
 
 _log = logging.getLogger("aspectra.server")
 
@@ -30,23 +37,50 @@ class _Cancelled(BaseException):
     pass
 
 
-class Upload(Monitor):
-    def __init__(self, root: Path, options: FileOptions, limits: Limits) -> None:
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """With a `table` format, that table and the report are ready when the job is done."""
+
+    files: Sequence[tuple[Upload, FileSettings]]
+    categories: Given | None
+    explain: bool
+    table: TableFormat | None = None
+    codebook_text: str | None = None
+    compare_files: bool = False
+
+
+class FileJob(Monitor):
+    """`review` and `downloads` are there once its state is "done"."""
+
+    review: Review
+    downloads: Downloads
+
+    def __init__(self, root: Path, order: Order, limits: Limits, lane: Lane) -> None:
         self.id = secrets.token_urlsafe(16)
-        self.options, self._limits = options, limits
+        self.order, self.lane, self._limits, self._root = order, lane, limits, root
         self.folder = root / self.id
-        name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", options.name)[-1]).strip(" .")
-        self.file = self.folder / "in" / (name[-60:] or "reviews")
-        self.file.parent.mkdir(parents=True)
-        self.table = self.folder / f"opinions.{options.table}"
-        self.report = self.folder / "report.html"
-        self.state: Literal["waiting", "running", "done", "failed"] = "waiting"
+        self._paths: dict[str, Path] = {}
+        for number, (upload, _) in enumerate(order.files, 1):
+            name = upload.path.name
+            path = self.folder / str(number) / name
+            path.parent.mkdir(parents=True)
+            os.link(upload.path, path)  # the upload may expire first
+            self._paths[f"{name} ({number})" if name in self._paths else name] = path
+        self.state: State = "waiting"
         self.error: str | None = None
-        self.ended: float | None = None
-        self.cancelled = False
+        self.used = time.monotonic()
         self._notes: list[str] = []
-        self._done = 0
+        self._about = ""
+        self._step, self._done = "Waiting", 0
         self._total: int | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("done", "failed")
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.state == "done" and bool(self.review.changes)
 
     def status(self) -> FileStatus:
         return FileStatus(
@@ -54,12 +88,15 @@ class Upload(Monitor):
             state=self.state,
             done=self._done,
             total=self._total,
-            notes=list(map(self._public, self._notes)),
-            error=self.error and self._public(self.error),
+            notes=[plainly(note, self._root) for note in dict.fromkeys(self._notes[:])],
+            error=self.error and plainly(self.error, self._root),
+            files=list(self._paths),
+            step=self._step,
+            kept_seconds=int(self._limits.kept_seconds),
         )
 
     def note(self, message: str) -> None:
-        self._notes.append(message)
+        self._notes.append(self._about + message)
 
     warn = note
 
@@ -67,82 +104,143 @@ class Upload(Monitor):
     def task(
         self, title: str, *, total: int, unit: str, done: int = 0
     ) -> Iterator[Callable[[int], None]]:
-        if total > self._limits.file_texts:
-            raise InputError(
-                f"The file has {total:,} texts, and the service takes {self._limits.file_texts:,}. "
-                "Use `aspectra analyze`, which has no limit."
-            )
-        self._total = total
-
         def advance(amount: int) -> None:
-            if self.cancelled:
-                raise _Cancelled
+            self._check_wanted()
             self._done += amount
 
         yield advance
 
-    def check_size(self) -> None:
-        """A small gzip file can hold more than any disk."""
-        size = 0
-        with open_source(self.file) as source, source.binary() as stream:
-            while chunk := stream.read(1 << 20):
-                if (size := size + len(chunk)) > self._limits.unpacked_bytes:
-                    limit = self._limits.unpacked_bytes / 1e6
-                    raise InputError(f"Unpacked, the file is over the limit of {limit:g} MB.")
+    def run(self, pipeline: Pipeline, default: Given) -> None:
+        order, model = self.order, pipeline.model
+        self._begin("Reading")
+        categories = understood(model, order.categories, self) if order.categories else default
+        files = list(self._settle())
+        total = sum(file.total for file in files)
+        if total > self._limits.file_texts:
+            raise InputError(
+                f"There are {total:,} texts, and the service takes {self._limits.file_texts:,} at "
+                "a time. Split them, or use the command, which has no limit."
+            )
+        if len(files) > 1:
+            categories = self._for_all(categories, files, pipeline)
+        self._begin("Analysing", total)
+        options = Options(
+            model=model,
+            categories=categories,
+            explain=order.explain,
+            threads=pipeline.threads,
+            monitor=self,
+        )
+        stored = {file.name: file.path.parent.with_suffix(".jsonl") for file in files}
+        for file in files:
+            with self._naming(file.name), stored[file.name].open("wb") as stream:
+                summary = file.analyse(stream, options)
+        codebook = as_codebook(categories, summary.scheme)
+        built_in = scheme_labels(model).get((codebook.extends or "").lower(), {})
+        self.review = Review(stored, summary, Decisions(codebook, built_in))
+        self.downloads = Downloads(
+            self.review, files, self.folder, order.explain, order.compare_files, order.codebook_text
+        )
+        if order.table:
+            self._step = "Writing the report and the table"
+            self.downloads.table(order.table)
+            self.downloads.report()
 
-    def _public(self, message: str) -> str:
-        """Without the server's paths, and with flags as the route spells them."""
-        message = message.replace(str(self.file), self.file.name).replace(str(self.folder), "")
-        message = re.sub(r"--(\w+(?:-\w+)?)", lambda m: m[1].replace("-", "_"), message)
-        return message.encode(errors="replace").decode()
+    def _settle(self) -> Iterator[JobFile]:
+        for (name, path), (_, settings) in zip(self._paths.items(), self.order.files, strict=True):
+            with self._naming(name):
+                yield JobFile.settle(name, path, settings, self._limits, self)
+
+    def _for_all(self, categories: Given, files: Sequence[JobFile], pipeline: Pipeline) -> Given:
+        """Each file would otherwise be given the scheme that suits it alone."""
+        scheme = guess_scheme(pipeline.model, [text for file in files for text in file.sample])
+        if scheme and isinstance(categories, Codebook):
+            return as_codebook(categories, scheme.info.name)
+        if scheme and categories == "auto":
+            self.note(f"Chose the '{scheme.info.name}' categories; --categories changes it.")
+            return scheme.info.name
+        return categories
+
+    @contextmanager
+    def _naming(self, name: str) -> Iterator[None]:
+        """Among several files, a note or an error says which it is about."""
+        self._check_wanted()
+        self._about = f"{name}: " if len(self._paths) > 1 else ""
+        try:
+            yield
+        except AspectraError as error:
+            raise InputError(f"{self._about}{error}") from None
+        finally:
+            self._about = ""
+
+    def _begin(self, step: str, total: int | None = None) -> None:
+        self._step, self._done, self._total = step, 0, total
+
+    def _check_wanted(self) -> None:
+        if self.lane.cancelled:
+            raise _Cancelled
 
 
-class Uploads:
-    """`categories` are for the files that name none."""
+class FileJobs:
+    """`categories` are for the jobs that name none."""
 
-    def __init__(self, pipeline: Pipeline, categories: Categories, limits: Limits) -> None:
-        self._pipeline, self._categories, self._limits = pipeline, categories, limits
-        self._root = Path(tempfile.mkdtemp(prefix="aspectra-serve-"))
-        self._jobs: dict[str, Upload] = {}
+    def __init__(
+        self, root: Path, pipeline: Pipeline, categories: Given, limits: Limits, workers: Workers
+    ) -> None:
+        self._root, self._pipeline, self._categories = root, pipeline, categories
+        self._limits, self._workers = limits, workers
+        self._jobs: dict[str, FileJob] = {}
         self._lock = threading.RLock()
-        self._worker = ThreadPoolExecutor(1, "aspectra-files")
+        # A cancelled job may be slow to notice, and should not keep the next one waiting.
+        self._threads = ThreadPoolExecutor(2 * limits.unfinished_files, "aspectra-files")
 
-    def admit(self, options: FileOptions) -> Upload:
-        """A job whose file is still to be written. Then `start` or `remove` it."""
+    def check_room(self) -> None:
         with self._lock:
-            self.sweep(room=1)
+            jobs = self._jobs.values()
+            if sum(not job.has_ended for job in jobs) >= self._limits.unfinished_files:
+                raise Refusal(429, "Too many files are being analysed. Try again when one is done.")
             if (
-                sum(job.ended is None for job in self._jobs.values())
-                >= self._limits.unfinished_files
+                sum(job.is_corrected or not job.has_ended for job in jobs)
+                >= self._limits.kept_files
             ):
-                raise Refusal(429, "Too many files are waiting. Try again when one is done.")
-            job = Upload(self._root, options, self._limits)
+                raise Refusal(429, "Too many corrected results are kept. Delete one, or try later.")
+
+    def start(self, order: Order) -> FileJob:
+        with self._lock:
+            self.sweep()
+            self.check_room()
+            if len(self._jobs) >= self._limits.kept_files:  # corrections never make way
+                spare = [job for job in self._jobs.values() if job.has_ended]
+                self.remove(min(spare, key=lambda job: (job.is_corrected, job.used)))
+            job = FileJob(self._root, order, self._limits, Lane(self._workers))
             self._jobs[job.id] = job
+        self._threads.submit(self._run, job)
         return job
 
-    def start(self, job: Upload) -> None:
-        self._worker.submit(self._run, job)
-
-    def find(self, job_id: str) -> Upload:
+    def find(self, job_id: str) -> FileJob:
         if (job := self._jobs.get(job_id)) is None:
             raise Refusal(404, "There is no such job, or it has expired. Send the file again.")
+        job.used = time.monotonic()
         return job
 
-    def remove(self, job: Upload) -> None:
+    def finished(self, job_id: str) -> FileJob:
+        if (job := self.find(job_id)).state != "done":
+            raise Refusal(409, f"The job's state is '{job.state}', so it has no results.")
+        return job
+
+    def remove(self, job: FileJob) -> None:
         with self._lock:
-            job.cancelled = True
+            job.lane.cancel()
             self._jobs.pop(job.id, None)
+            if hasattr(job, "review"):
+                job.review.close()
             if job.state != "running":
                 shutil.rmtree(job.folder, ignore_errors=True)
 
-    def sweep(self, *, room: int = 0) -> None:
-        """Remove the finished jobs that are too old, or too many."""
+    def sweep(self) -> None:
         with self._lock:
             for job in list(self._jobs.values()):
-                if job.ended is not None and (
-                    time.monotonic() - job.ended > self._limits.kept_seconds
-                    or len(self._jobs) + room > self._limits.kept_files
-                ):
+                if job.has_ended and time.monotonic() - job.used > self._limits.kept_seconds:
                     self.remove(job)
 
     def close(self) -> None:
@@ -150,49 +248,24 @@ class Uploads:
             self.remove(job)
         # A job may be slow to notice, and the reviews must be gone even if the process is killed.
         shutil.rmtree(self._root, ignore_errors=True)
-        self._worker.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         shutil.rmtree(self._root, ignore_errors=True)
 
-    def _run(self, job: Upload) -> None:
+    def _run(self, job: FileJob) -> None:
         with self._lock:
-            if job.cancelled:
+            if job.lane.cancelled:
                 return
             job.state = "running"
         try:
-            job.check_size()
-            run_file(job.file, job.table, self._options(job))
+            with lending(job.lane):
+                job.run(self._pipeline, self._categories)
         except AspectraError as error:
             job.error = str(error)
         except (Exception, _Cancelled) as error:
             job.error = "The analysis failed."
-            if not job.cancelled:
+            if not job.lane.cancelled:
                 _log.error("A file's job failed with %s.", type(error).__name__)
         with self._lock:
-            job.state, job.ended = "failed" if job.error else "done", time.monotonic()
-            shutil.rmtree(job.folder if job.cancelled else job.file.parent, ignore_errors=True)
-
-    def _options(self, job: Upload) -> Options:
-        asked, model = job.options, self._pipeline.model
-        categories = asked.categories or self._categories
-        # A list is never taken for a file's name.
-        if asked.categories and asked.categories.lower() not in ("auto", *model.schemes):
-            categories = [name.strip() for name in asked.categories.split(",") if name.strip()]
-            if len(categories) > MAX_CATEGORIES:
-                raise InputError(f"The service takes at most {MAX_CATEGORIES} categories.")
-        elif asked.categories:
-            categories = asked.categories.lower()
-        return Options(
-            report=job.report,
-            by=asked.by,
-            date_column=asked.date_column,
-            rating_column=asked.rating_column,
-            date_order=asked.date_order,
-            sheet=asked.sheet,
-            encoding=asked.encoding,
-            text_column=asked.text_column,
-            model=model,
-            categories=categories,
-            explain=asked.explain,
-            threads=self._pipeline.threads,
-            monitor=job,
-        )
+            job.state, job.used = "failed" if job.error else "done", time.monotonic()
+            if job.error or job.lane.cancelled:
+                shutil.rmtree(job.folder, ignore_errors=True)

@@ -6,6 +6,9 @@ MAX_TEXTS = 256
 MAX_CHARACTERS = 50_000
 MAX_CATEGORIES = 100
 MAX_ASPECTS = 100
+MAX_FILES = 24
+MAX_QUOTES = 1000
+MAX_TEXT_COLUMNS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +20,10 @@ class Limits:
     waiting_requests: int = 256
     waiting_characters: int = 2_000_000
     unfinished_files: int = 4
-    kept_files: int = 16
-    kept_seconds: float = 3600
+    kept_files: int = 32
+    kept_uploads: int = 256
+    stored_bytes: int = 1_000_000_000
+    kept_seconds: float = 3600  # since the last use
     connections: int = 512
     header_seconds: float = 10
     # A body may pause for this long, and fall no further behind the slowest rate.

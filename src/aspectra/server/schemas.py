@@ -16,6 +16,7 @@ from pydantic_core import PydanticCustomError
 from aspectra.codebook.codebook import Codebook, is_codebook
 from aspectra.errors import InputError
 from aspectra.results.read import SavedResult
+from aspectra.server.categories import check_size
 from aspectra.server.limits import (
     MAX_ASPECTS,
     MAX_CATEGORIES,
@@ -52,8 +53,7 @@ def _checked_codebook(categories: object) -> object:
         return categories
     try:
         codebook = Codebook.from_mapping(categories)
-        if len(codebook.categories) > MAX_CATEGORIES or len(codebook.examples) > MAX_TEXTS:
-            raise InputError(f"Give at most {MAX_CATEGORIES} categories and {MAX_TEXTS} examples")
+        check_size(codebook)
     except InputError as error:
         said = {"said": str(error).removesuffix(".")}
         raise PydanticCustomError("codebook", "{said}", said) from None
@@ -69,8 +69,8 @@ class _Request(BaseModel):
 
     categories: RequestedCategories = Field(
         default=None,
-        description='A scheme\'s name, "auto", a list of your own categories, a mapping of them '
-        "to descriptions, or a codebook. Null is the service's default.",
+        description='A scheme\'s name, "auto", your own categories as a list or as "a,b,c", a '
+        "mapping of them to descriptions, or a codebook. Null is the service's default.",
     )
     explain: bool = Field(default=False, description="Add the words and entities behind each.")
     min_confidence: float = Field(
@@ -127,33 +127,6 @@ class Schemes(BaseModel):
     schemes: dict[str, dict[str, str]] = Field(description="Each one's categories and labels.")
 
 
-class FileOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: Name = Field(default="reviews", description="The file's name, for the report.")
-    categories: Description | None = Field(
-        default=None, description='A scheme\'s name, "auto", or your own as "a,b,c".'
-    )
-    table: Literal["xlsx", "csv", "jsonl"] = Field(default="xlsx", description="Its format.")
-    explain: bool = False
-    text_column: list[Name] = Field(default=[], max_length=10, description="May be repeated.")
-    encoding: Name | None = None
-    sheet: Name | None = None
-    by: Name | None = Field(default=None, description="A column whose values are compared.")
-    date_column: Name | None = None
-    rating_column: Name | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-
-
-class FileStatus(BaseModel):
-    id: str
-    state: Literal["waiting", "running", "done", "failed"]
-    done: int = Field(description="Texts analysed so far.")
-    total: int | None
-    notes: list[str]
-    error: str | None
-
-
 class Problem(BaseModel):
     detail: str = Field(description="The cause, and what to do about it.")
 
@@ -163,12 +136,12 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
         400: "The body cannot be read.",
         401: "The API key is missing or wrong.",
         403: "The request comes from another site.",
-        404: "There is no such job.",
+        404: "There is no such job or file.",
         408: "The body arrived too slowly.",
-        409: "The job is not done.",
+        409: "The job is not done, or has changed since that revision.",
         413: "The body is too large.",
         422: "The request cannot be used.",
-        429: "Too many files are waiting.",
+        429: "Too many files are being analysed or kept.",
         503: "The queue is full.",
     }
     return {status: {"model": Problem, "description": meanings[status]} for status in statuses}
