@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from aspectra.integrations.frames import analyze_column
     from aspectra.integrations.spark import add_opinions
     from aspectra.jobs.api import analyze_file
+    from aspectra.jobs.discover import discover
     from aspectra.report.api import write_report
     from aspectra.server.api import serve
     from aspectra.training.api import adapt, train
@@ -34,6 +35,7 @@ __all__ = [
     "analyze_column",
     "analyze_file",
     "build_graph",
+    "discover",
     "evaluate",
     "serve",
     "train",
@@ -48,6 +50,7 @@ _HOMES = {
     "analyze_column": "aspectra.integrations.frames",
     "analyze_file": "aspectra.jobs.api",
     "build_graph": "aspectra.graph.build.api",
+    "discover": "aspectra.jobs.discover",
     "evaluate": "aspectra.evaluation.api",
     "serve": "aspectra.server.api",
     "train": "aspectra.training.api",

@@ -1,5 +1,7 @@
 """What the public calls return, beyond the records in `aspectra`, for type annotations."""
 
+from aspectra.codebook.codebook import Codebook
+from aspectra.discovery.draft import Discovery, Theme
 from aspectra.evaluation.evaluation import Evaluation
 from aspectra.graph.folder import GraphFacts
 from aspectra.opinions import Mode, ScoredEntity, ScoredSpan
@@ -9,6 +11,8 @@ from aspectra.training.adapt.record import Adaptation
 
 __all__ = [
     "Adaptation",
+    "Codebook",
+    "Discovery",
     "Evaluation",
     "GraphFacts",
     "Mode",
@@ -16,4 +20,5 @@ __all__ = [
     "ScoredSpan",
     "Summary",
     "Tally",
+    "Theme",
 ]

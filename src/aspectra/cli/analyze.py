@@ -12,9 +12,13 @@ from aspectra.cli.options import (
     DateColumnOption,
     DateOrderOption,
     DeviceOption,
+    EncodingOption,
+    LimitOption,
     LinkerOption,
     ModelOption,
     RatingColumnOption,
+    SheetOption,
+    TextColumnOption,
     ThreadsOption,
 )
 from aspectra.errors import InputError
@@ -38,10 +42,7 @@ def analyze(
         str | None, typer.Option(metavar="HTML", help="Also write a report, as one web page.")
     ] = None,
     text: Annotated[str | None, typer.Option(help="Analyse this text, not a file.")] = None,
-    text_column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="C", help="The column of reviews. Repeat it to analyse several."),
-    ] = None,
+    text_column: TextColumnOption = None,
     aspect_column: Annotated[
         str | None, typer.Option(metavar="C", help="Score the aspects that this column names.")
     ] = None,
@@ -52,15 +53,9 @@ def analyze(
             help="What a text column's answers are. Default: read from its name.",
         ),
     ] = None,
-    sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or number.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The file's encoding. Default: detected.")
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option(metavar="N", help="Take the first N records.")
-    ] = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+    limit: LimitOption = None,
     categories: CategoriesOption = "auto",
     min_confidence: Annotated[
         float, typer.Option(metavar="P", help="Leave out opinions that are less sure than this.")

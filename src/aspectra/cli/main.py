@@ -13,6 +13,7 @@ from aspectra import __version__
 from aspectra.cli.adapt import adapt
 from aspectra.cli.analyze import analyze
 from aspectra.cli.console import say
+from aspectra.cli.discover import discover
 from aspectra.cli.evaluate import evaluate
 from aspectra.cli.graph import graph
 from aspectra.cli.options import Command
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (analyze, report, serve, train, evaluate, adapt):
+for command in (analyze, discover, report, serve, train, evaluate, adapt):
     app.command(cls=Command)(command)
 app.add_typer(graph, name="graph")
 

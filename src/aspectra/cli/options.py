@@ -16,6 +16,17 @@ DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where the e
 ThreadsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Workers. Default: one for each core.")
 ]
+TextColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="C", help="The column of reviews. Repeat it to read several."),
+]
+SheetOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or number.")
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's encoding. Default: detected.")
+]
+LimitOption = Annotated[int | None, typer.Option(metavar="N", help="Take the first N records.")]
 CategoriesOption = Annotated[
     str,
     typer.Option(

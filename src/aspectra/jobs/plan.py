@@ -91,8 +91,8 @@ def _analyze(given: _Input, target: _Target, options: Options) -> Summary:
     found = profile_table(given.table, options.limit)
     for note in given.table.notes:
         monitor.note(note)
-    columns, aspect_column = _columns(found, options)
-    headings = _headings(found, columns, options)
+    columns, aspect_column = chosen_columns(found, options)
+    headings = chosen_headings(found, columns, options)
     page, reporting = _report(found, columns, given.file, options)
     pipeline = _pipeline(found, columns, options)
     pipeline.check_ability(classify=aspect_column is not None)
@@ -157,7 +157,7 @@ def _pipeline(found: TableProfile, columns: Sequence[str], options: Options) -> 
     return Pipeline(model, scheme, worker_count(options.threads), options.explain)
 
 
-def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | None]:
+def chosen_columns(found: TableProfile, options: Options) -> tuple[list[str], str | None]:
     if not found.columns and not found.records:
         return list(options.text_columns) or ["text"], options.aspect_column
     aspects = find_column(found, options.aspect_column) if options.aspect_column else None
@@ -171,7 +171,7 @@ def _columns(found: TableProfile, options: Options) -> tuple[list[str], str | No
     return [column], aspects
 
 
-def _headings(
+def chosen_headings(
     found: TableProfile, columns: Sequence[str], options: Options
 ) -> dict[str, Heading | None]:
     given = {

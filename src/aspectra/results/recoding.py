@@ -44,7 +44,7 @@ class Recoding:
             for name, entry in entries.items()
             if entry.description
             or entry.examples
-            or not (entry.topics or entry.keywords or entry.unless)
+            or not (entry.topics or entry.keywords or entry.unless or entry.replaces)
         ]
         if unread := [name for name in read if name not in self._stored]:
             monitor.warn(
@@ -56,7 +56,11 @@ class Recoding:
                 f"A description or example that has changed needs a new analysis: {_REMEDY}."
             )
         base = packaged_schemes().get((extends or "").lower())
-        strays = self._stored - entries.keys() - set(base.names if base else ())
+        strays = self._stored - {
+            *entries,
+            *self.codebook.replaced_categories(),
+            *(base.names if base else ()),
+        }
         if strays and (base or (entries and not extends)):
             monitor.warn(
                 f"The codebook lacks the results' categories {_listed(sorted(strays))}. Opinions "

@@ -49,7 +49,7 @@ class CategoryAdvice:
         names, total = self._scheme.info.names, self._taken.total()
         if total < _FEWEST_OPINIONS:
             return
-        largest = max(names, key=self._taken.__getitem__)
+        largest = max([*names, *self._own()], key=self._taken.__getitem__)
         share = self._taken[largest] / total
         if len(names) >= _FEWEST_CATEGORIES and share > 0.5 and largest.lower() != OVERALL:
             yield (
@@ -77,7 +77,10 @@ class CategoryAdvice:
     def _own(self) -> list[str]:
         """A codebook answers for the categories that it names, not for those that it extends."""
         rules = self._scheme.rules
-        return list(rules.codebook.categories) if rules else self._scheme.info.names
+        if rules is None:
+            return self._scheme.info.names
+        replaced = rules.codebook.replaced_categories()
+        return [name for name in rules.codebook.categories if name not in replaced]
 
     def _twins(self) -> list[tuple[str, str]]:
         places, queries, names = self._scheme.places, self._scheme.queries, self._scheme.info.names
@@ -89,7 +92,9 @@ class CategoryAdvice:
             return []
         likeness, own = np.triu(vectors @ vectors.T, 1), set(self._own())
         close = sorted(np.argwhere(likeness > limit).tolist(), key=lambda at: -likeness[*at])
-        return [(names[a], names[b]) for a, b in close if own & {names[a], names[b]}]
+        heirs = self._scheme.rules.codebook.replaced_categories() if self._scheme.rules else {}
+        pairs = dict.fromkeys(tuple(heirs.get(names[i], names[i]) for i in at) for at in close)
+        return [(a, b) for a, b in pairs if a != b and own & {a, b}]
 
 
 def _listed(parts: Sequence[str]) -> str:

@@ -1,0 +1,1 @@
+"""Draft a codebook from reviews, in three stages: vectors, clustering and naming."""
