@@ -205,3 +205,10 @@ def test_a_repeated_expression_is_the_one_nearest_its_term(tmp_path):
     line = "great hotel , great service####[['service', 'service general', 'positive', 'great']]"
     [example] = read_labelled(write(tmp_path / "l.txt", line))
     assert example.opinions[0].expression.start == 13
+
+
+def test_a_labelled_text_with_no_letters_is_read_like_the_others(tmp_path):
+    label = [{"category": "overall", "polarity": "positive"}]
+    lines = [json.dumps({"text": text, "opinions": label * 2}) for text in ("Good", "👍", "10/10")]
+    examples = read_labelled(write(tmp_path / "l.jsonl", "\n".join(lines)))
+    assert [(e.text, len(e.opinions)) for e in examples] == [("Good", 2), ("👍", 2), ("10/10", 2)]

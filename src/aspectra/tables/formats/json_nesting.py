@@ -42,12 +42,14 @@ def list_wins(own: set[str], name: str, inner: set[str]) -> bool:
 def spread_lists(table: Table, wanted: Sequence[str]) -> Table:
     """While the records only wrap lists of reviews, make a record of each item."""
     for _ in range(_DEEPEST):
-        sample = (record.values for record in islice(table.read(), _SAMPLE_RECORDS))
+        sample = [record.values for record in islice(table.read(), _SAMPLE_RECORDS)]
+        # One review with no letter in it, such as an emoji, does not make the records wrappers.
+        own = {key for values in sample for key in text_keys(values, wanted)}
         found = (
             path
             for values in sample
             for path, items in _lists(values)
-            if list_wins(text_keys(values, wanted), path, _keys_below(items, wanted))
+            if list_wins(own, path, _keys_below(items, wanted))
         )
         path = next(found, None)
         if path is None:
