@@ -105,3 +105,38 @@ def test_words_are_whole_whatever_the_tokenizer(kind):
 def test_a_spelt_out_special_token_is_only_text():
     [passage] = SEGMENTERS["wordpiece"].passages("a [SEP] b")
     assert passage.ids.count(passage.ids[-1]) == 1
+
+
+IN_CONTEXT = Segmenter((BUNDLED / "tokenizer.json").read_text("utf-8"), max_tokens=16, context=True)
+
+
+def test_sentences_share_a_pass_in_even_shares_and_keep_their_own_tokens():
+    text = "The tea was cold. It came late. We left. Never again, at all."
+    excerpts = IN_CONTEXT.excerpts(text)
+    assert [[p.sentence.text for p in each] for each in excerpts] == [
+        ["The tea was cold.", "It came late."],
+        ["We left.", "Never again, at all."],
+    ]
+    for passage in (passage for each in excerpts for passage in each):
+        own = passage.ids[passage.tokens.start : passage.tokens.stop]
+        assert own == IN_CONTEXT.ids(passage.sentence.text)[1:-1]
+        assert passage.tokens_of(range(len(passage.words))) == passage.tokens
+
+
+def test_a_deleted_word_leaves_the_context():
+    _, second = IN_CONTEXT.passages("Tea. It was cold.")
+    left = second.without([second.words[2]])
+    assert (left.ids, left.tokens) == (IN_CONTEXT.ids("Tea. It was."), range(3, 6))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["so ", "tea", ". ", "\n", "👍", "#GoodTea ", "â€™", "<br>"]), max_size=40
+    )
+)
+def test_in_context_every_word_lies_in_its_sentence_and_every_pass_fits(pieces):
+    text = "".join(pieces)
+    for passage in IN_CONTEXT.passages(text):
+        assert IN_CONTEXT.fits(passage.ids)
+        sentence = passage.sentence
+        assert all(sentence.start <= w.start < w.end <= sentence.end for w in passage.words)

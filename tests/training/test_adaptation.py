@@ -10,7 +10,7 @@ from aspectra import AspectraError, adapt, train
 from aspectra.cli.main import app
 from aspectra.training import api
 from aspectra.training.adapt.masked_words import MaskedWords
-from aspectra.training.data.aligner import Item
+from aspectra.training.data.items import Item
 from aspectra.training.fit.encoders import load_encoder
 from aspectra.training.recipe import TrainingSettings
 

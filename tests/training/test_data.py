@@ -1,4 +1,5 @@
 import json
+import math
 import random
 
 import pytest
@@ -7,9 +8,10 @@ from aspectra import Monitor
 from aspectra.analysis.decoding.terms import BEGIN, INSIDE, OUTSIDE
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.text.words import sentence_key
-from aspectra.training.data.aligner import IGNORED
+from aspectra.training.data.batches import category_targets
+from aspectra.training.data.items import IGNORED
 from aspectra.training.data.splits import split_corpora
-from aspectra.training.export.thresholds import fit_calibration
+from aspectra.training.export.calibration import fit_calibration
 from aspectra.training.fit.setup import set_up
 from aspectra.training.recipe import load_recipe
 
@@ -42,7 +44,7 @@ def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)
-    assert not any("courses" in split.corpus.name for split in splits)
+    assert not any("courses" in split.name for split in splits)
 
 
 def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_recipe):
@@ -57,7 +59,7 @@ def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_r
     item, empty = set_up(load_recipe(tiny_recipe, {"corpora": corpora}), Monitor()).items
     assert item.tags == [([IGNORED, OUTSIDE, BEGIN, INSIDE, OUTSIDE, OUTSIDE, IGNORED], 1.0, 0)]
     assert item.polarities == [(range(2, 4), 0)]
-    assert [label.target.tolist() for label in item.categories] == [[[0.5, 0.0, 0.5]]]
+    assert category_targets(item.categories, 1).tolist() == [[[0.5, 0.0, 0.5]]]
     assert empty.tags
     assert not empty.categories
 
@@ -88,3 +90,43 @@ def test_a_term_can_be_refiled_under_another_entity(tmp_path, tiny_recipe):
     listed = [{"labels": corpus(tmp_path / "a", *records), "refile": {"pad": "MOUSE"}}]
     [split], _ = split_corpora(load_recipe(tiny_recipe, {"corpora": listed}))
     assert [o.category for o in split.training[0].opinions] == ["MOUSE#SIZE", "KEYS#SIZE"]
+
+
+def test_a_few_outcomes_that_are_all_right_give_no_certainty():
+    slope, intercept = fit_calibration([(0.99, True)] * 8)
+    assert 1 / (1 + math.exp(-slope * math.log(99) - intercept)) < 0.97
+
+
+def test_a_test_sentence_is_not_even_context(tmp_path, tiny_recipe):
+    label = {"aspect": "soup", "expression": "bad", "topic": "soup", "polarity": -1}
+    review = corpus(
+        tmp_path / "a", {"text": "We came today. The soup was bad.", "opinions": [label]}
+    )
+    test = corpus(
+        tmp_path / "t", {"text": "we came today", "opinions": [{"category": "x", "polarity": 1}]}
+    )
+    changes = {"corpora": [{"labels": review, "max_validation": 0}], "data.exclude": [test]}
+    setup = set_up(load_recipe(tiny_recipe, changes | {"opinions.enabled": True}), Monitor())
+    [item] = setup.items
+    assert item.ids == setup.base.segmenter.ids("The soup was bad.")
+    # The expression with its term, the expression alone, the term alone and the bare sentence.
+    assert [(each.spans[:4], each.link) for each in item.candidates] == [
+        ((4, 5, 2, 3), 1),
+        ((4, 5, 0, 0), 0),
+        ((0, 0, 2, 3), 1),
+        ((0, 0, 0, 0), IGNORED),
+    ]
+
+
+def test_prepared_data_is_used_until_an_input_changes(tmp_path, tiny_labels, tiny_recipe):
+    labels, kept = write(tmp_path / "l.jsonl", tiny_labels.read_text()), tmp_path / "kept"
+
+    def reused(**changes):
+        notes, changes = Notes(), changes | {"corpora": [{"labels": str(labels)}]}
+        items = set_up(load_recipe(tiny_recipe, changes), notes, kept).items
+        assert items == set_up(load_recipe(tiny_recipe, changes), Notes()).items
+        return notes.has("Starting from the prepared data")
+
+    assert [reused(), reused(), reused(**{"training.rate": 0.5})] == [False, True, True]
+    write(labels, tiny_labels.read_text().replace("pizza", "soup"))
+    assert [reused(), reused(max_tokens=20)] == [False, False]

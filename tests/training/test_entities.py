@@ -59,8 +59,8 @@ def test_each_recipe_learns_and_classifies(name, extra, papers, tmp_path, tiny_l
 
 def test_a_pair_has_two_segments(setup):
     made = setup("ar-bert")
-    [passage] = made.segmenter.passages("the soup")
-    ids = made.segmenter.pair(passage.ids, range(2, 3))
+    [passage] = made.base.segmenter.passages("the soup")
+    ids = made.base.segmenter.pair(passage.ids, range(2, 3))
     assert ids == (2, *passage.ids[1:3], 3, passage.ids[2], 3)
     encoder, row = made.network.parts["encoder"].eval(), torch.tensor([ids])
     expected = encoder.transformer(row, token_type_ids=torch.tensor([[0, 0, 0, 0, 1, 1]]))

@@ -6,15 +6,17 @@ import transformers
 from onnx.numpy_helper import to_array
 
 from aspectra import Analyzer, AspectraError, Monitor, train
+from aspectra.arrays import Int8Rows
 from aspectra.model.folder import BUNDLED
 from aspectra.model.onnx import OnnxRunner
 from aspectra.training.export import int8_graph as quantise
-from aspectra.training.export import int8_levels as rounding
 from aspectra.training.export import onnx as export
 from aspectra.training.fit.setup import set_up
 from aspectra.training.fit.torch_runner import torch_model
 from aspectra.training.fit.warm_start import stored_weights
 from aspectra.training.recipe import load_recipe
+
+from helpers import Notes, write
 
 
 @pytest.fixture(scope="module")
@@ -63,10 +65,20 @@ def test_every_weight_can_be_recovered_by_its_torch_name(setup, monkeypatch):
             np.testing.assert_allclose(stored[name], weight, atol=0.02, err_msg=name)
 
 
-def test_an_export_that_disagrees_is_refused(setup, monkeypatch):
-    monkeypatch.setattr(rounding, "LINEAR_LIMIT", 1)
-    with pytest.raises(AspectraError, match="disagrees with torch"):
-        exported(setup, int8=True)
+def test_an_export_that_scores_worse_is_refused_and_resumes_in_float(
+    tmp_path, tiny_labels, tiny_recipe, monkeypatch
+):
+    def nothing(weight, seen, factors):
+        return Int8Rows.of(weight * 0)
+
+    monkeypatch.setattr(quantise, "round_weight", nothing)
+    with pytest.raises(AspectraError, match=r"export scores .* against .* in torch"):
+        train(tiny_labels, tmp_path / "m", recipe=tiny_recipe)
+    assert not (tmp_path / "m").exists()
+    recipe, notes = tiny_recipe.read_text() + "[export]\nint8 = false\n", Notes()
+    train(tiny_labels, tmp_path / "m", recipe=write(tmp_path / "r.toml", recipe), monitor=notes)
+    assert notes.has("Starting from the float weights")
+    assert [path.name for path in tmp_path.glob("m*")] == ["m"]
 
 
 def test_the_bundled_weights_cannot_saturate_without_vnni():

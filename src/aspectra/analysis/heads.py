@@ -5,6 +5,7 @@ Nothing is decided here. A threshold only spares the heads the stretches that it
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
+from typing import Any
 
 import numpy as np
 
@@ -62,8 +63,8 @@ def read(model: Model, scheme: Scheme | None, questions: Sequence[Question]) -> 
     ]
 
 
-def mark_spans(spans: Iterable[Sequence[int]], states: Floats) -> Floats:
-    """(k, n), with ones at each span's tokens."""
+def mark_spans(spans: Iterable[Sequence[int]], states: Any) -> Floats:
+    """(k, n), with ones at each span's tokens. `states` (b, n, d) may be torch's."""
     listed = list(spans)
     marks = np.zeros((len(listed), states.shape[1]), dtype=np.float32)
     for row, tokens in zip(marks, listed, strict=True):

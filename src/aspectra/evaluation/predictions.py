@@ -188,11 +188,7 @@ def predict(
         return [(e, a.opinions) for e, a in zip(asked, pipeline.analyses(requests), strict=True)]
 
     model = pipeline.model
-    layers = {Layer.TERMS} if model.has("tagger") else set()
-    layers |= {Layer.CATEGORIES} if pipeline.scheme else set()
-    layers |= {Layer.TOPICS, Layer.REQUESTS} if layers else set()
-    raw = [replace(e, layers=e.layers & layers) for e in examples if e.layers & layers]
-    named = [e for e in examples if given_terms(e)] if classify and model.has("polarity") else []
+    raw, named = plan_predictions(pipeline, examples, classify=classify)
     found = run(raw, [Request(e.text) for e in raw])
     given = run(named, [Request(e.text, [span for span, _ in given_terms(e)]) for e in named])
     return Predictions(
@@ -204,6 +200,19 @@ def predict(
         given=given,
         links=[link for pair in given for link in _links(model, *pair)],
     )
+
+
+def plan_predictions(
+    pipeline: Pipeline, examples: Sequence[Example], *, classify: bool
+) -> tuple[list[Example], list[Example]]:
+    """The examples to analyse, cut to the layers that the model covers, and those to classify."""
+    model = pipeline.model
+    layers = {Layer.TERMS} if model.has("tagger") else set()
+    layers |= {Layer.CATEGORIES} if pipeline.scheme else set()
+    layers |= {Layer.TOPICS, Layer.REQUESTS} if layers else set()
+    raw = [replace(e, layers=e.layers & layers) for e in examples if e.layers & layers]
+    named = [e for e in examples if given_terms(e)] if classify and model.has("polarity") else []
+    return raw, named
 
 
 def _answers(

@@ -54,6 +54,8 @@ SIGNATURES: dict[str, tuple[Axes, Axes]] = {
         {"scores": _SPANS["spans"], "polarity": {0: "spans"}, "significance": {0: "spans"}},
     ),
 }
+# These read tokens, and are all but the whole of the work.
+ENCODERS = ("encoder", "judge")
 # The first axis of these graphs' first input may be variable too, for a batch of passes.
 BATCHED = ("encoder", "tagger", "categories", "expression_tagger", "opinion", "sentence")
 

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from aspectra.arrays import Floats
 from aspectra.errors import DeviceError, ModelError, require_extra
+from aspectra.model.model import ENCODERS
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-# The heads are so small that a copy to a GPU and back would cost more than they do.
-_ENCODERS = ("encoder", "judge")
 # On a processor, this fused kernel takes three times as long as the two that it replaces.
 _SLOW = ["SkipLayerNormFusion"]
 
@@ -65,7 +64,8 @@ class OnnxRunner:
         import onnxruntime
 
         content = self._graphs[graph]
-        if graph in _ENCODERS and self._device != "cpu":
+        # The heads are so small that a copy to a GPU and back would cost more than they do.
+        if graph in ENCODERS and self._device != "cpu":
             return _on_gpu(content, self._options, self._device)
         try:
             return onnxruntime.InferenceSession(

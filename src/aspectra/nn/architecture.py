@@ -1,8 +1,8 @@
 """An architecture, and the modules that it stands for."""
 
 import copy
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 import torch
 from torch import nn
@@ -15,10 +15,12 @@ from aspectra.nn.dropout import quicken_dropout
 from aspectra.nn.encoder import Encoder
 from aspectra.nn.entities.probe import Probe
 from aspectra.nn.heads.expression import ExpressionPointer
-from aspectra.nn.heads.hier_gcn import HierGcn
+from aspectra.nn.heads.hier_gcn import HierGcn, SentenceHierGcn
 from aspectra.nn.heads.match import SpanMatch
+from aspectra.nn.heads.opinion import OpinionHead
 from aspectra.nn.heads.polarity import PolarityHead
 from aspectra.nn.heads.queries import PRIOR_LOGIT, Describer, QueryLayout
+from aspectra.nn.heads.space import PhraseHead
 from aspectra.nn.heads.tagger import Tagger
 
 TermHead = Literal["linear", "tnet", "tnet-att", "sdgcn"]
@@ -42,6 +44,15 @@ class Architecture:
     category_head: CategoryHead = "hier-gcn"
     transform: Transform = "LF"
     lstm_width: int = 50
+    space_width: int | None = None  # only a model that finds expressions has a space
+    topics: int = 0
+
+    def stored(self) -> dict[str, Any]:
+        """As a manifest holds it. One of format 1 has only the keys of that format."""
+        fields = asdict(self) | {"graphs": list(self.graphs)}
+        if self.space_width is None:
+            del fields["space_width"], fields["topics"]
+        return fields
 
     def layout(self, encoder_width: int) -> QueryLayout:
         return QueryLayout(encoder_width=encoder_width, width=self.width or encoder_width)
@@ -66,6 +77,11 @@ def make_parts(
             "judge": Judge(encoder=nn.Identity(), width=d, dropout=dropout),
         }
     )
+    if space := architecture.space_width:
+        heads["expression_tagger"] = Tagger(encoder_width=d, dropout=dropout, others=1)
+        heads["opinion"] = OpinionHead(encoder_width=d, space_width=space, dropout=dropout)
+        heads["phrase"] = PhraseHead(encoder_width=d, space_width=space)
+        heads["sentence"] = _hier_gcn(SentenceHierGcn, architecture, d)
     heads.apply(_initialise)
     with torch.no_grad():
         describer.project.bias[-1] = PRIOR_LOGIT
@@ -107,7 +123,11 @@ def _term_head(architecture: Architecture, d: int, entities: bool) -> nn.Module:
 def _category_head(architecture: Architecture, d: int, categories: int) -> nn.Module:
     if baseline := BASELINES.get(architecture.category_head):
         return baseline(width=d, categories=categories, dropout=architecture.dropout)
-    return HierGcn(
+    return _hier_gcn(HierGcn, architecture, d)
+
+
+def _hier_gcn(kind: type[HierGcn], architecture: Architecture, d: int) -> HierGcn:
+    return kind(
         layout=architecture.layout(d),
         layers=architecture.layers,
         narrow=architecture.width is not None,

@@ -1,5 +1,7 @@
 """The network: one encoder, and whichever heads the labels can train."""
 
+from itertools import accumulate, pairwise
+
 import torch
 from torch import Tensor, nn
 
@@ -7,7 +9,8 @@ from aspectra.nn.architecture import Architecture, make_parts
 from aspectra.nn.baselines.lstm import LstmEncoder
 from aspectra.nn.encoder import Encoder
 from aspectra.nn.entities.embedding import EntityEmbedding, FixedEntities
-from aspectra.nn.heads.queries import Describer, QueryLayout
+from aspectra.nn.heads.queries import PRIOR_LOGIT, Describer, QueryLayout
+from aspectra.nn.heads.space import TOPIC_SHARPNESS, Places, mean_states
 
 
 class SchemeState(nn.Module):
@@ -37,7 +40,8 @@ class SchemeState(nn.Module):
 class Network(nn.Module):
     """`parts` holds one module for each exported graph, under that graph's name.
 
-    `entities` is exported as a table.
+    `entities` is exported as a table. So are `topics`, and `places`, which has the categories of
+    all the schemes in order.
     """
 
     def __init__(
@@ -58,6 +62,15 @@ class Network(nn.Module):
         self.schemes = nn.ModuleList(
             SchemeState(adjacency=graphs, layout=layout, free=free) for graphs in adjacency
         )
+        stops = [0, *accumulate(graphs.shape[-1] for graphs in adjacency)]
+        self.scheme_rows = [slice(*pair) for pair in pairwise(stops)]
+        self.places: Places | None = None
+        self.topics: Places | None = None
+        if width := architecture.space_width:
+            self.places = Places(count=stops[-1], width=width)
+            self.topics = Places(count=architecture.topics, width=width, sharpness=TOPIC_SHARPNESS)
+            for state in self.schemes:
+                state.get_parameter("vectors").data[:, -1] = PRIOR_LOGIT
 
     @property
     def encoder(self) -> Encoder | LstmEncoder:
@@ -86,7 +99,7 @@ class Network(nn.Module):
         """The queries (m, q) of descriptions (m, n), with gradients through the encoder."""
         describer = self._describer()
         assert describer is not None
-        return describer.queries(_mean_states(self.parts["encoder"], ids, mask))
+        return describer.queries(mean_states(self.parts["encoder"](ids, mask), mask))
 
     @torch.no_grad()
     def read_descriptions(self, ids: Tensor, mask: Tensor, *, recentre: bool = True) -> None:
@@ -98,7 +111,7 @@ class Network(nn.Module):
         if describer is None:
             return
         was_training = encoder.training
-        vectors = _mean_states(encoder.eval(), ids, mask)
+        vectors = mean_states(encoder.eval()(ids, mask), mask)
         encoder.train(was_training)
         # A lone description is its own mean, and would be left with no direction at all.
         if recentre:
@@ -110,8 +123,3 @@ class Network(nn.Module):
     def _describer(self) -> Describer | None:
         part = self.parts["describer"] if "describer" in self.parts else None  # noqa: SIM401
         return part if isinstance(part, Describer) else None
-
-
-def _mean_states(encoder: nn.Module, ids: Tensor, mask: Tensor) -> Tensor:
-    states: Tensor = encoder(ids, mask).float()
-    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)

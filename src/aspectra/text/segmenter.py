@@ -124,6 +124,14 @@ class Segmenter:
         encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 
+    def phrases(self, texts: Sequence[str]) -> list[tuple[int, ...]]:
+        """The passes for plain phrases, of which only as much is kept as fits."""
+        return list(map(self.alone, self.pieces(texts)))
+
+    def alone(self, tokens: Sequence[int]) -> tuple[int, ...]:
+        """Some tokens between the encoder's markers."""
+        return (*self._opening, *tokens[: self._limit], *self._closing)
+
     def parts(self, text: str) -> list[tuple[int, ...]]:
         """A whole text's tokens, cut into the fewest equal parts that the encoder can take."""
         [tokens] = self.pieces([clean(text).text])

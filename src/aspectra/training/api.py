@@ -40,7 +40,7 @@ def train(
     override the recipe's, and `explain` adds the explainers. After an interruption, the same call
     resumes.
     """
-    require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx")
+    require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx", "msgspec")
     if recipe is None:
         recipe = "single-pass" if encoder and not model_folder(encoder) else "fine-tune"
     listed = one_or_many(labels)

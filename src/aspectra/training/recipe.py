@@ -40,6 +40,38 @@ class CategorySettings(Settings):
     topic_share: float = Field(default=0.0, ge=0, le=1)
 
 
+class OpinionSettings(Settings):
+    enabled: bool = False
+    space: str = "sentence-transformers/all-mpnet-base-v2"
+    width: PositiveInt = 256
+    topics: str | None = None
+    themes: tuple[str, ...] = ()
+    expression_weight: float = Field(default=0.6, ge=0)
+    link_weight: float = Field(default=0.7, ge=0)
+    polarity_weight: float = Field(default=1.0, ge=0)
+    request_weight: float = Field(default=1.0, ge=0)
+    topic_weight: float = Field(default=0.4, ge=0)
+    category_weight: float = Field(default=0.5, ge=0)
+    codebook_weight: float = Field(default=0.8, ge=0)
+    phrase_weight: float = Field(default=6.0, ge=0)
+    phrase_share: float = Field(default=0.25, gt=0, le=1)
+    unseen: tuple[str, ...] = ()
+    unseen_descriptions: str | None = None
+
+
+class UnlabelledSettings(Settings):
+    reviews: str
+    schemes: tuple[str, ...] = ()
+    most: PositiveInt | None = None
+
+
+class DistilSettings(Settings):
+    teacher: str | None = None
+    weight: float = Field(default=1.0, ge=0)
+    per_epoch: PositiveInt | None = None
+    unlabelled: tuple[UnlabelledSettings, ...] = ()
+
+
 class LstmSettings(Settings):
     encoder: bool = False
     width: PositiveInt = 50
@@ -63,6 +95,7 @@ class GraphSettings(Settings):
     unlinked_share: float = Field(default=0.1, ge=0, le=1)
     conditioned: bool = False
     gate: Literal["senses", "triplets", "off"] = "senses"
+    gate_links: PositiveInt = 10_000
     shuffle: bool = False
 
 
@@ -101,11 +134,14 @@ class CorpusSettings(Settings):
     licence: str = "not stated"
     schemes: tuple[str, ...] | None = None
     per_epoch: int | None = Field(default=None, ge=1)
+    validation: str | None = None
     max_validation: int | None = Field(default=None, ge=0)
     tagger_weight: float = Field(default=1.0, ge=0)
     category_weight: float = Field(default=1.0, ge=0)
     own_tagger: bool = False
     own_queries: bool = False
+    own_expressions: bool = False
+    expressions: tuple[str, ...] = ()
     refile: dict[str, str] = Field(default_factory=dict)
     composed: int = Field(default=0, ge=0)
 
@@ -117,12 +153,15 @@ class ExportSettings(Settings):
 
 class Recipe(Settings):
     encoder: str = "intfloat/e5-small-v2"
+    tokenizer: str | None = None
     adapted: bool = False
     inherit: bool = False
     language: str | None = None
     max_tokens: int = Field(default=96, ge=8)
     terms: TermSettings = TermSettings()
     categories: CategorySettings = CategorySettings()
+    opinions: OpinionSettings = OpinionSettings()
+    distil: DistilSettings = DistilSettings()
     lstm: LstmSettings = LstmSettings()
     tnet: TNetSettings = TNetSettings()
     graph: GraphSettings = GraphSettings()
@@ -156,6 +195,19 @@ class Recipe(Settings):
             ),
             'this categories.head needs terms off, queries = "free" and width = "encoder"': (
                 categories.head == "hier-gcn" or (paper_sized and not terms.enabled)
+            ),
+            "opinions.enabled needs terms, and no baseline, pairs or graph.conditioned": (
+                not self.opinions.enabled
+                or (
+                    terms.enabled
+                    and not (self.is_baseline or terms.pairs or self.graph.conditioned)
+                )
+            ),
+            "distil.teacher needs opinions.enabled": (
+                self.opinions.enabled or not self.distil.teacher
+            ),
+            "distil.unlabelled needs distil.teacher": (
+                bool(self.distil.teacher) or not self.distil.unlabelled
             ),
             "TNet needs lstm.encoder = true": self.lstm.encoder or "tnet" not in terms.head,
             "tnet-att takes no graph": terms.head != "tnet-att" or self.graph.folder is None,

@@ -1,7 +1,7 @@
 """Decode a model whose unit is the opinion: an expression, with its aspect or none."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,6 +46,8 @@ class ExpressionDecoder:
     def __call__(self, reading: Reading) -> list[Claim]:
         candidates = reading.candidates
         assert candidates is not None
+        if reading.presence is not None and not self.filing.reads_sentences:
+            reading = replace(reading, presence=None, polarity=None)
         said = [
             e
             for e, expression in enumerate(candidates.expressions)

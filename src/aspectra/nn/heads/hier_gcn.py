@@ -38,11 +38,11 @@ class HierGcnLayer(nn.Module):
 
     def forward(self, x: Tensor, s: Tensor, adjacency: Tensor) -> tuple[Tensor, Tensor]:
         """x and s (b, m, w), adjacency (4, m, m) -> the next x and s."""
-        update = functional.gelu(self.category(adjacency[0] @ x))  # equation 3
+        update = functional.gelu(self.category(adjacency.select(-3, 0) @ x))  # equation 3
         x = self.category_norm(x + update if self.residual else update)
         fused = torch.tanh(self.fuse(torch.cat([x, s], dim=-1)))  # equation 5
-        negative, neutral, positive = (
-            self.dense(functional.gelu(linear(adjacency[1 + polarity] @ fused)))  # equation 6
+        negative, neutral, positive = (  # equation 6
+            self.dense(functional.gelu(linear(adjacency.select(-3, 1 + polarity) @ fused)))
             for polarity, linear in enumerate(self.sentiment)
         )
         # Equation 7. tanh is monotone, so it is applied once, after the maximum.
@@ -77,13 +77,19 @@ class HierGcn(nn.Module):
         self, states: Tensor, queries: Tensor, adjacency: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """states (b, n, d), queries (m, q) -> presence logits (b, m), polarity logits (b, m, 3)."""
+        return self._read(states, states[:, :1], queries, adjacency, mask)
+
+    def _read(
+        self, states: Tensor, whole: Tensor, queries: Tensor, adjacency: Tensor, mask: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """`whole` (b, 1, d) stands for the sentence."""
         query = self.layout.split(queries)
         pooled = attention_pool(states, query.attention, mask)
         x, bias = self.dropout(pooled), query.bias
         if self.narrow is not None and self.evidence is not None:
             bias = bias + self.evidence * (pooled * query.attention).sum(dim=-1)
             x = self.narrow_norm(self.narrow(x) + query.node)
-        s = self.dropout(torch.tanh(self.pooler(states[:, :1]))).expand_as(x)
+        s = self.dropout(torch.tanh(self.pooler(whole))).expand_as(x)
         for layer in self.layers:
             x, s = layer(x, s, adjacency)
         presence = (x * query.detection).sum(dim=-1) + bias  # equation 8
@@ -91,6 +97,25 @@ class HierGcn(nn.Module):
 
     def loss(self, presence: Tensor, polarity: Tensor, target: Tensor) -> Tensor:
         return hierarchical_loss(presence, polarity, target)
+
+
+class SentenceHierGcn(HierGcn):
+    """The same for each sentence of a review that was read whole.
+
+    A sentence has no [CLS] state of its own, so the mean of its states takes that place. In
+    training each sentence may have its own scheme: queries (s, m, q) and adjacency (s, 4, m, m).
+    """
+
+    def forward(  # type: ignore[override]
+        self, states: Tensor, sentences: Tensor, queries: Tensor, adjacency: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`sentences` (s, 3) are each one's row of `states`, its first token and its stop."""
+        rows, first, stop = sentences.unbind(dim=1)
+        own = states.index_select(0, rows)
+        places = torch.arange(states.shape[1], device=states.device)
+        mask = (first[:, None] <= places) & (places < stop[:, None])
+        mean = (mask.float() / (stop - first)[:, None]).to(own.dtype)[:, None, :] @ own
+        return self._read(own, mean, queries, adjacency, mask)
 
 
 def hierarchical_loss(

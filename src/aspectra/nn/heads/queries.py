@@ -36,7 +36,7 @@ class QueryLayout:
     def split(self, queries: Tensor) -> Query:
         d, w = self.encoder_width, self.width
         attention, detection, node, match, bias = queries.split([d, w, w, w, 1], dim=-1)
-        return Query(attention, detection, node, match, bias[:, 0])
+        return Query(attention, detection, node, match, bias.select(-1, 0))
 
 
 class Describer(nn.Module):

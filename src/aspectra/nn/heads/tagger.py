@@ -22,4 +22,5 @@ class Tagger(nn.Module):
             logits: Tensor = self.classify(states)
             return logits
         layers = [self.classify, *self.others]
-        return torch.stack([layers[i](row) for i, row in zip(outputs, states, strict=True)])
+        every = torch.stack([layer(states) for layer in layers], dim=1)
+        return every[list(range(len(states))), list(outputs)]

@@ -24,8 +24,8 @@ from aspectra.system.atomic import replacing_folder
 from aspectra.text.segmenter import Segmenter
 from aspectra.text.words import sentence_key
 from aspectra.training.adapt.record import Adaptation
-from aspectra.training.data.aligner import Item
 from aspectra.training.data.batches import draw_epoch, pad_ids
+from aspectra.training.data.items import Item
 from aspectra.training.fit.checkpoint import Checkpoint, writing
 from aspectra.training.fit.encoders import ADAPTATION_RECORD, load_encoder
 from aspectra.training.fit.loop import for_this_process, make_accelerator, optimise

@@ -43,7 +43,7 @@ def compose_splits(splits: Sequence[Split], settings: TrainingSettings) -> Itera
     phrasebook = Phrasebook(e for split in splits for e in split.training if wanted)
     for split in wanted:
         count = split.settings.composed
-        composer = Composer(split.training, phrasebook, f"{settings.seed}/{split.corpus.name}")
+        composer = Composer(split.training, phrasebook, f"{settings.seed}/{split.name}")
         # Twice as many as are drawn, so that few are drawn twice.
         made = list(composer.compose(2 * count * settings.epochs))
         yield replace(

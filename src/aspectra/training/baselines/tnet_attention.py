@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aspectra.nn.baselines.tnet import TNet
-from aspectra.training.data.aligner import Item
 from aspectra.training.data.batches import pad_ids, span_mask
+from aspectra.training.data.items import Item
 from aspectra.training.fit.setup import Setup
 
 MINING_SHARE = 0.5
@@ -34,7 +34,11 @@ class MiningObjective(nn.Module):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self.network, self._settings, self._pad_id = setup.network, setup.recipe.tnet, setup.pad_id
+        self.network, self._settings, self._pad_id = (
+            setup.network,
+            setup.recipe.tnet,
+            setup.base.pad_id,
+        )
         self._examples = [(item.ids, *label) for item in setup.items for label in item.polarities]
         self._numbers = {example: number for number, example in enumerate(self._examples)}
         shape = (len(self._examples), setup.recipe.max_tokens)

@@ -3,10 +3,12 @@
 import random
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aspectra.training.data.aligner import Item
+from aspectra.analysis.heads import mark_spans
+from aspectra.training.data.items import Categories, Item
 
 # Lengths are sorted within pools of this many batches: little padding, but still mixed.
 _POOL = 40
@@ -30,21 +32,30 @@ def draw_epoch(items: Sequence[Item], batch_size: int, seed: str) -> list[list[I
 
 
 def pad(rows: Sequence[Sequence[int]], value: int, length: int | None = None) -> Tensor:
-    length = length or max(map(len, rows))
-    return torch.tensor([[*row, *[value] * (length - len(row))] for row in rows])
+    padded = np.full((len(rows), length or max(map(len, rows))), value, dtype=np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = np.frombuffer(row, np.uint8) if isinstance(row, bytes) else row
+    return torch.from_numpy(padded)
 
 
 def pad_ids(rows: Sequence[Sequence[int]], pad_id: int) -> tuple[Tensor, Tensor]:
     """Token ids (b, n), and the mask of the real ones."""
-    return pad(rows, pad_id), pad([[1] * len(row) for row in rows], 0).bool()
+    ids = pad(rows, pad_id)
+    return ids, torch.arange(ids.shape[1]) < torch.tensor([*map(len, rows)])[:, None]
 
 
 def span_mask(spans: Sequence[range], states: Tensor) -> Tensor:
     """(k, n), with ones at each span's tokens."""
-    mask = torch.zeros(len(spans), states.shape[1])
-    for row, span in zip(mask, spans, strict=True):
-        row[span.start : span.stop] = 1
-    return mask.to(states.device)
+    return torch.from_numpy(mark_spans(spans, states)).to(states.device)
+
+
+def category_targets(labels: Sequence[Categories], size: int) -> Tensor:
+    """(len(labels), size, 3). A category with two polarities in one sentence gets half of each."""
+    target = np.zeros((len(labels), size, 3), dtype=np.float32)
+    for row, label in enumerate(labels):
+        for category, polarity in label.present:
+            target[row, category, polarity] = 1
+    return torch.from_numpy(target / np.maximum(target.sum(axis=2, keepdims=True), 1))
 
 
 @torch.no_grad()

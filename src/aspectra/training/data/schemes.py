@@ -1,11 +1,13 @@
 """Which scheme a corpus trains, and under which of its names."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from aspectra.errors import InputError, did_you_mean
 from aspectra.model.manifest import SchemeInfo
-from aspectra.model.packaged_schemes import packaged_schemes
-from aspectra.model.schemes import describe_category
+from aspectra.model.packaged_schemes import in_general, packaged_schemes
+from aspectra.model.schemes import DEFAULT_SCHEME, describe_category
+from aspectra.opinions import Example
 
 OWN_SCHEME = "custom"
 
@@ -18,6 +20,18 @@ def named_scheme(name: str) -> SchemeInfo:
             f"{', '.join(known)}. Leave `schemes` out to use the labels' own categories."
         )
     return known[name]
+
+
+def under(scheme: SchemeInfo, example: Example) -> Example | None:
+    """The example in a scheme's names; None if it is labelled for another one."""
+    known = packaged_schemes()
+    if example.scheme in (None, scheme.name) or scheme.name not in known:
+        return scheme.translate(example)
+    if scheme.name != DEFAULT_SCHEME or example.scheme not in known:
+        return None
+    own = example.scheme
+    opinions = (replace(o, category=in_general(own, o.category or "")) for o in example.opinions)
+    return replace(example, opinions=tuple(opinions), scheme=scheme.name)
 
 
 def schemes_for(

@@ -26,7 +26,8 @@ class Split:
     `tagger` is the output that its terms train, where 0 is the one that users get.
     """
 
-    corpus: Corpus
+    name: str
+    is_benchmark: bool
     settings: CorpusSettings
     schemes: tuple[SchemeInfo, ...]
     training: list[Example]
@@ -55,24 +56,32 @@ def split_corpora(
         # The order comes from the text alone, so every seed validates on the same sentences.
         keys = sorted({key for key, _ in examples} - tests, key=_shuffle_key)
         share = max(1, round(len(keys) * recipe.data.validation_share))
-        held.update(keys[:share][: settings.max_validation])
+        held.update([] if settings.validation else keys[:share][: settings.max_validation])
+
+    stated = [_stated_validation(settings, tests) for settings in recipe.corpora]
+    # A review's stock sentences are in many others, so only its whole text is held.
+    held.update(sentence_key(example.text) for examples in stated for example in examples)
 
     taggers = accumulate(settings.own_tagger for settings in recipe.corpora)
     splits = [
         Split(
-            corpus,
-            settings,
+            corpus.name,
+            corpus.benchmark is not None,
+            _credited(settings, corpus),
             schemes,
             training=[e for key, e in examples if key not in held and key not in tests],
-            validation=[e for key, e in examples if key in held][: settings.max_validation],
+            validation=(own or [e for key, e in examples if key in held])[
+                : settings.max_validation
+            ],
             excluded=sum(key in tests for key, _ in examples),
             tagger=tagger * settings.own_tagger,
         )
-        for corpus, settings, schemes, examples, tagger in zip(
+        for corpus, settings, schemes, examples, own, tagger in zip(
             corpora,
             recipe.corpora,
             _schemes(recipe, corpora, inherited),
             keyed,
+            stated,
             taggers,
             strict=True,
         )
@@ -83,6 +92,20 @@ def split_corpora(
             "Label more: a few hundred sentences are a good start."
         )
     return splits, tests | held
+
+
+def _stated_validation(settings: CorpusSettings, tests: set[str]) -> list[Example]:
+    examples = load_corpus(settings.validation, split="dev").examples if settings.validation else []
+    keyed = [(sentence_key(example.text), example) for example in examples]
+    keyed.sort(key=lambda pair: _shuffle_key(pair[0]))
+    return [example for key, example in keyed if key not in tests]
+
+
+def _credited(settings: CorpusSettings, corpus: Corpus) -> CorpusSettings:
+    origin = corpus.benchmark or settings
+    return settings.model_copy(
+        update={"labelled_by": origin.labelled_by, "licence": origin.licence}
+    )
 
 
 def sentence_keys(text: str) -> set[str]:

@@ -15,13 +15,15 @@ from torch import Tensor, nn
 from aspectra.arrays import Int8Rows, unit
 from aspectra.model.entity_table import Gate, Link
 from aspectra.model.manifest import GateRule
+from aspectra.monitor import Monitor
 from aspectra.nn.entities.probe import Probe, gate_directions, near_and_far
-from aspectra.nn.heads.match import pool_spans
-from aspectra.training.data.aligner import Mention
-from aspectra.training.data.batches import encode_all, span_mask
-from aspectra.training.fit.setup import Setup
+from aspectra.training.data.batches import encode_all
+from aspectra.training.data.items import Item
+from aspectra.training.entities.prepare import Knowledge, Linked
+from aspectra.training.fit.start import Base
+from aspectra.training.recipe import Recipe
 
-_MOST_LINKS = 10_000
+_MOST_HELD_OUT = 1000
 _STEPS = 600
 _TRIPLETS = 128
 _RATE = 1e-3
@@ -33,52 +35,64 @@ _SENSES = GateRule(threshold=-0.2, against_rivals=True)
 
 @dataclass(frozen=True)
 class FittedGate:
-    """A gate, the training mentions whose links it rejects, and its word on validation links."""
+    """A gate, the training links that it rejects, and its word on the validation links."""
 
     gate: Gate
-    rejected: list[Mention]
+    rejected: list[Linked]
     validation: list[bool]
 
 
-def fit_gate(setup: Setup) -> FittedGate:
-    """On the encoder and the entity vectors as they are now. Trains the network's probe."""
-    knowledge, probe = setup.knowledge, setup.network.parts["probe"]
-    assert knowledge is not None
-    assert isinstance(probe, Probe)
-    table = knowledge.table()
-    held_out = [(m, link) for m in setup.validation_mentions if (link := table.link(*m.place))]
-    sampled = _sample(knowledge.links)
-    mentions, links = zip(*sampled, *held_out, strict=True)
-    h, count = _mention_states(setup, mentions), len(sampled)
-    rows = torch.tensor([link.row for link in links[:count]])
-    z = torch.from_numpy(table.vectors.rows())
+def gate_rule(recipe: Recipe) -> GateRule:
+    return GateRule(threshold=0) if recipe.graph.gate == "triplets" else _SENSES
 
+
+def gate_training_links(
+    recipe: Recipe, base: Base, knowledge: Knowledge, items: Sequence[Item], monitor: Monitor
+) -> list[bool]:
+    """The links that the starting encoder rejects stay out of the whole run."""
+    probe = Probe(encoder_width=base.encoder.width).requires_grad_(False)
+    nn.init.zeros_(probe.project.bias)
+    fitted = fit_gate(recipe, base, knowledge, probe)
+    by_ids = {item.ids: item for item in items}
+    for link in fitted.rejected:
+        by_ids[link.ids].links.pop(link.tokens, None)
+    monitor.note(f"The gate rejects {len(fitted.rejected):,} of the training links.")
+    return fitted.validation
+
+
+def fit_gate(recipe: Recipe, base: Base, knowledge: Knowledge, probe: Probe) -> FittedGate:
+    """On the encoder and the entity vectors as they are now. Trains the probe."""
+    sampled = _sample(knowledge.links, recipe.graph.gate_links)
+    links, count = [*sampled, *_sample(knowledge.held_out, _MOST_HELD_OUT)], len(sampled)
+    h, rows = _mention_states(base, links), torch.tensor([link.row for link in sampled])
+    z = torch.from_numpy(knowledge.table().vectors.rows())
+
+    device = probe.project.weight.device
     probe.cpu().standardise(h[:count])
-    if setup.recipe.graph.gate == "triplets":
-        torch.manual_seed(setup.recipe.training.seed)
-        directions, rule = fit_triplets(probe, h[:count], rows, z), GateRule(threshold=0)
-    else:
-        directions, rule = fit_senses(probe, h[:count], rows, z), _SENSES
-    gate = Gate(Int8Rows.of(unit(directions.numpy())), rule)
-    kept = list(map(gate.keeps, probe.of(h).numpy(), links))
-    probe.to(setup.device)
-    rejected = [mention for mention, keep in zip(mentions[:count], kept, strict=False) if not keep]
+    torch.manual_seed(recipe.training.seed)
+    fit = fit_triplets if recipe.graph.gate == "triplets" else fit_senses
+    gate = Gate(Int8Rows.of(unit(fit(probe, h[:count], rows, z).numpy())), gate_rule(recipe))
+    kept = list(map(gate.keeps, probe.of(h).numpy(), (Link(x.row, x.rivals) for x in links)))
+    probe.to(device)
+    rejected = [link for link, keep in zip(sampled, kept, strict=False) if not keep]
     return FittedGate(gate, rejected, kept[count:])
 
 
-def _sample(links: Sequence[tuple[Mention, Link]]) -> list[tuple[Mention, Link]]:
-    """All the links or, since each costs an encoder pass, those of every nth sentence."""
-    stride = math.ceil(len(links) / _MOST_LINKS)
-    chosen = set([*dict.fromkeys(mention.item.ids for mention, _ in links)][::stride])
-    return [(mention, link) for mention, link in links if mention.item.ids in chosen]
+def _sample(links: Sequence[Linked], most: int) -> list[Linked]:
+    """All the links or, since each costs an encoder pass, those of every nth pass."""
+    stride = max(1, math.ceil(len(links) / most))
+    chosen = set([*dict.fromkeys(link.ids for link in links)][::stride])
+    return [link for link in links if link.ids in chosen]
 
 
-def _mention_states(setup: Setup, mentions: Sequence[Mention]) -> Tensor:
+def _mention_states(base: Base, links: Sequence[Linked]) -> Tensor:
     """The mean state of each mention's tokens: (k, d)."""
-    rows = [mention.item.ids for mention in mentions]
-    states = [each[None] for each in encode_all(setup.network.parts["encoder"], rows, setup.pad_id)]
-    return torch.cat(
-        [pool_spans(s, span_mask([m.tokens], s)) for m, s in zip(mentions, states, strict=True)]
+    states = encode_all(base.encoder, [link.ids for link in links], base.pad_id)
+    return torch.stack(
+        [
+            own[x.tokens.start : x.tokens.stop].mean(dim=0)
+            for x, own in zip(links, states, strict=True)
+        ]
     )
 
 

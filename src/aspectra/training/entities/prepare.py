@@ -1,9 +1,13 @@
 """Bring a knowledge graph into a run: link the training terms, and embed their entities."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import msgspec
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from aspectra.arrays import Int8Rows
@@ -12,16 +16,23 @@ from aspectra.graph.folder import Graph, GraphEntity
 from aspectra.graph.linking.make_lexicon import Domain, select_entities
 from aspectra.graph.linking.offline import Lexicon
 from aspectra.graph.linking.web import WebLinker, open_service
-from aspectra.model.entity_table import EntityTable, Link, link_term, page_title
+from aspectra.model.entity_table import (
+    EntityTable,
+    Link,
+    link_term,
+    pack_entities,
+    page_title,
+    unpack_entities,
+)
 from aspectra.monitor import Monitor
 from aspectra.nn.entities.embedding import EntityEmbedding
 from aspectra.nn.entities.graphsage import WIDTH, Edges, GraphSage, both_ways, walk_loss
 from aspectra.nn.entities.walks import Walker
 from aspectra.text.passages import Passage
-from aspectra.text.segmenter import Segmenter
-from aspectra.training.data.aligner import Mention
+from aspectra.training.data.items import Mention
 from aspectra.training.data.reviews import read_reviews
 from aspectra.training.entities.features import entity_features
+from aspectra.training.fit.start import Base
 from aspectra.training.recipe import GraphSettings
 
 _PRETRAINING_STEPS = 300
@@ -33,39 +44,59 @@ _HEAVIEST_NEIGHBOURS = 25
 _FEWEST_ENTITIES = 3
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    """`links` pairs each training mention that the linker knows with its link."""
+class Linked(NamedTuple):
+    """A term's tokens in the pass `ids`, its entity's row, and the rows of its other senses."""
 
-    graph: Graph
-    lexicon: Lexicon
-    service: WebLinker | None
-    embedding: EntityEmbedding
-    links: list[tuple[Mention, Link]]
+    ids: tuple[int, ...]
+    tokens: range
+    row: int
+    rivals: tuple[int, ...]
+
+
+class Knowledge(msgspec.Struct, dict=True):
+    """`links` are the training mentions that the linker knows, and `held_out` the validation ones.
+
+    `names` is a packed table that has only the lexicon. `arrays` are the embedding's arguments, and
+    `weights` its pre-trained state.
+    """
+
+    sources: list[dict[str, Any]]
     mentions: int
+    linker: str
+    names: bytes
+    arrays: dict[str, NDArray[Any]]
+    weights: dict[str, NDArray[Any]]
+    links: list[Linked]
+    held_out: list[Linked]
 
-    def link_alike(self, mentions: Sequence[Mention]) -> None:
-        """Link made-up mentions, offline, and only to the entities that real ones name."""
-        members = {link.row for _, link in self.links}
-        for mention in mentions:
-            if (link := link_term(self.lexicon, None, *mention.place)) and link.row in members:
-                mention.item.links[mention.tokens] = link.row
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return unpack_entities(self.names, None).lexicon
+
+    @cached_property
+    def embedding(self) -> EntityEmbedding:
+        """The one module, which a network then trains."""
+        embedding = EntityEmbedding(**{k: torch.from_numpy(v) for k, v in self.arrays.items()})
+        embedding.load_state_dict({k: torch.from_numpy(v) for k, v in self.weights.items()})
+        return embedding
 
     def table(self) -> EntityTable:
         """The table with the vectors as they are now, and no gate."""
         with torch.no_grad():
             vectors = Int8Rows.of(self.embedding.table().float().cpu().numpy())
-        return EntityTable(self.lexicon, vectors, service=self.service)
+        return EntityTable(self.lexicon, vectors, service=open_service(self.linker))
 
 
 def prepare_knowledge(
     settings: GraphSettings,
-    segmenter: Segmenter,
-    embeddings: Tensor,
+    base: Base,
     corpora: Sequence[tuple[Sequence[Passage], Sequence[Mention]]],
+    composed: Sequence[Mention],
+    held_out: Sequence[Mention],
     monitor: Monitor,
 ) -> Knowledge:
     """Link the mentions, and pre-train both levels of the embedding. Fills each item's `links`."""
+    segmenter = base.segmenter
     assert settings.folder is not None
     graph, service = Graph(settings.folder), open_service(settings.linker)
     mentions = [mention for _, listed in corpora for mention in listed]
@@ -92,14 +123,34 @@ def prepare_knowledge(
         )
     for mention, link in links:
         mention.item.links[mention.tokens] = link.row
+    # Made-up mentions are linked offline, and only to the entities that real ones name.
+    named = set(members)
+    for mention in composed:
+        if (made_up := link_term(lexicon, None, *mention.place)) and made_up.row in named:
+            mention.item.links[mention.tokens] = made_up.row
     monitor.note(
         f"Linked {len(links):,} of {len(mentions):,} training terms to {len(members):,} entities. "
         f"The model will know {len(entities):,} of the graph's {graph.facts.entities:,}."
     )
-    features = entity_features(selection.texts, segmenter, embeddings)
-    embedding = _embed(graph, entities, features, torch.tensor(members), shuffle=settings.shuffle)
-    embedding.requires_grad_(settings.joint)
-    return Knowledge(graph, lexicon, service, embedding, links, len(mentions))
+    features = entity_features(selection.texts, segmenter, base.encoder.word_vectors.detach())
+    arguments = _arguments(graph, entities, torch.tensor(members), shuffle=settings.shuffle)
+    embedding = EntityEmbedding(**arguments, features=features)
+    _pretrain(list(embedding.parameters()), embedding.loss)
+    checked = [(m, link) for m in held_out if (link := link_term(lexicon, service, *m.place))]
+    return Knowledge(
+        sources=[dict(source) for source in graph.facts.sources],
+        mentions=len(mentions),
+        linker=settings.linker,
+        names=pack_entities(EntityTable(lexicon, Int8Rows.of(np.zeros((0, 1), np.float32)))),
+        arrays={k: v.numpy() for k, v in (arguments | {"features": features}).items()},
+        weights={k: v.numpy() for k, v in embedding.state_dict().items()},
+        links=[_linked(*pair) for pair in links],
+        held_out=[_linked(*pair) for pair in checked],
+    )
+
+
+def _linked(mention: Mention, link: Link) -> Linked:
+    return Linked(mention.item.ids, mention.tokens, link.row, tuple(link.rivals))
 
 
 def _words(passage: Passage, words: range | None = None) -> list[str]:
@@ -115,24 +166,22 @@ def _ask(service: WebLinker, mentions: Sequence[Mention], monitor: Monitor) -> l
     return list(filter(None, titles))
 
 
-def _embed(
-    graph: Graph, entities: Sequence[GraphEntity], features: Tensor, members: Tensor, shuffle: bool
-) -> EntityEmbedding:
+def _arguments(
+    graph: Graph, entities: Sequence[GraphEntity], members: Tensor, *, shuffle: bool
+) -> dict[str, Tensor]:
+    """Those of the `EntityEmbedding`, but for the features."""
     # The last row is for the entities outside the largest component, which have no cluster.
     by_cluster = embed_clusters(graph.facts.clusters, graph.cluster_edges())
     by_cluster = torch.cat([by_cluster, torch.zeros(1, WIDTH)])
     row_of = {entity.index: row for row, entity in enumerate(entities)}
     trained = [entities[row].index for row in members.tolist()]
     pairs = [(row_of[a], row_of[b]) for a, b in graph.edges_between(trained, list(row_of)).tolist()]
-    embedding = EntityEmbedding(
-        cluster_vectors=by_cluster[[-1 if e.cluster is None else e.cluster for e in entities]],
-        features=features,
-        members=members,
-        pairs=torch.tensor(pairs, dtype=torch.long).reshape(-1, 2),
-        stand_ins=_shuffled(len(entities), members) if shuffle else None,
-    )
-    _pretrain(list(embedding.parameters()), embedding.loss)
-    return embedding
+    return {
+        "cluster_vectors": by_cluster[[-1 if e.cluster is None else e.cluster for e in entities]],
+        "members": members,
+        "pairs": torch.tensor(pairs, dtype=torch.long).reshape(-1, 2),
+        "stand_ins": _shuffled(len(entities), members) if shuffle else torch.arange(len(entities)),
+    }
 
 
 def embed_clusters(count: int, weighted: Sequence[tuple[int, int, float]]) -> Tensor:

@@ -47,7 +47,7 @@ class _Text(NamedTuple):
 def gather_cases(setup: Setup, model: Model, monitor: Monitor) -> list[Case]:
     settings, chance = setup.recipe.explain, random.Random(setup.recipe.training.seed)
     found: dict[str, _Text] = {}
-    for split in setup.splits:
+    for split in setup.prepared.splits:
         for example in (each for each in split.training if each.opinions):
             known = found.get(example.text, _Text("", [], "", frozenset()))
             found[example.text] = _Text(

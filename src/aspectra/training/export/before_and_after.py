@@ -7,7 +7,8 @@ from typing import NamedTuple
 from aspectra.evaluation.evaluation import Evaluation
 from aspectra.model.model import Model
 from aspectra.model.schemes import resolve_scheme
-from aspectra.training.fit.validation import ValidationSet, predict
+from aspectra.training.data.validation_sets import ValidationSet
+from aspectra.training.fit.validation import predict
 
 
 class Change(NamedTuple):
@@ -36,7 +37,7 @@ def changes(
         if held_out.scheme:
             wanted = model.schemes[held_out.scheme].info.categories
             scheme = next((s for s in parent.schemes.values() if s.info.categories == wanted), None)
-            if scheme is None and parent.has("describer"):
+            if scheme is None and parent.takes_descriptions:
                 scheme = resolve_scheme(parent, {c.name: c.description for c in wanted})
             schemes = {held_out.scheme: scheme} if scheme else {}
         before = _headlines(predict(replace(parent, schemes=schemes), held_out).score())

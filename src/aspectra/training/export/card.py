@@ -1,16 +1,17 @@
 """The model card: what a model was trained on, how, and what it scored."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from aspectra.evaluation.evaluation import Evaluation
 from aspectra.model.model import Model
 from aspectra.training.data.splits import Split
-from aspectra.training.entities.gate import FittedGate
+from aspectra.training.data.validation_sets import ValidationSet
 from aspectra.training.export.before_and_after import Change
 from aspectra.training.fit.setup import Setup
-from aspectra.training.fit.validation import ValidationSet
+from aspectra.training.fit.weights import Fitted
 
 _ABILITIES = {
     "tagger": "finds aspect terms",
@@ -21,6 +22,10 @@ _ABILITIES = {
     "match": "ties terms to categories",
     "describer": "takes new categories from their descriptions",
     "expression": "finds the words that carry an opinion",
+    "expression_tagger": "finds each opinion's expression",
+    "opinion": "gives it a polarity, an aspect, a topic and a category, and tells requests apart",
+    "sentence": "detects each sentence's categories",
+    "phrase": "takes new categories from their descriptions",
     "ranker": "explains its opinions",
 }
 # These can hold paths, and the card has what matters of them in its own sections.
@@ -29,26 +34,28 @@ _NOT_SHOWN: dict[str, Any] = {
     "corpora": True,
     "data": True,
     "graph": {"folder", "reviews"},
+    "tokenizer": True,
+    "opinions": {"space", "topics", "themes", "unseen", "unseen_descriptions"},
+    "distil": {"teacher", "unlabelled"},
 }
 
 
 def write_card(
     setup: Setup,
+    fitted: Fitted,
     model: Model,
     *,
-    epochs: Sequence[float],
     results: Sequence[tuple[ValidationSet, Evaluation]],
     gains: Sequence[Change],
     export_score: float,
     gap: float,
-    gates: tuple[FittedGate, FittedGate] | None,
 ) -> str:
-    recipe = setup.recipe
-    encoder = Path(recipe.encoder).name if Path(recipe.encoder).exists() else recipe.encoder
+    recipe, epochs = setup.recipe, fitted.scores
+    encoder = _public_name(recipe.encoder)
     if setup.inheritance:
         encoder = setup.inheritance.parent.name
     abilities = ", ".join(text for graph, text in _ABILITIES.items() if model.has(graph))
-    schemes = [(s.name, len(s.categories), s.threshold) for s in model.manifest.schemes]
+    schemes = [(s.name, len(s.categories)) for s in model.manifest.schemes]
     excluded = ", ".join(Path(name).name for name in recipe.data.exclude)
     settings = recipe.model_dump_json(indent=2, exclude=_NOT_SHOWN)
     best = max(range(len(epochs)), key=lambda epoch: (epochs[epoch], epoch))
@@ -61,17 +68,17 @@ def write_card(
         f"Fine-tuned from `{encoder}`, whose licence and training data also apply. It {abilities}. "
         f"Language: {recipe.language or 'that of its training data'}. "
         "Open this folder with `Analyzer.load` or `aspectra analyze --model`.",
-        _table(["Scheme", "Categories", "Threshold"], schemes),
+        _table(["Scheme", "Categories"], schemes),
         "## Training data",
         _table(
             ["Corpus", "Labelled by", "Licence", "Training", "Validation", "Removed as test data"],
-            map(_corpus_row, setup.splits),
+            map(_corpus_row, setup.prepared.splits),
         ),
         f"Sentences in the test sets of {excluded} were removed from every corpus."
         if excluded
         else "",
         *_data_notes(setup),
-        *_graph_section(setup, model, gates),
+        *_graph_section(setup, model, fitted.gate_validation),
         "## Validation scores",
         f"Chosen on these sentences: {', '.join(chosen)}. "
         + "Expect lower scores on new ones. " * (len(chosen) > 1)
@@ -82,7 +89,7 @@ def write_card(
         ),
         "\n".join(f"- {gain}" for gain in gains),
         f"{kept} was kept. Its weighted mean score is "
-        f"{epochs[best]:.2f} in torch and {export_score:.2f} as exported, both before the "
+        f"{fitted.final_score:.2f} in torch and {export_score:.2f} as exported, both before the "
         "thresholds were tuned. "
         f"In the head that the export changes most, the largest change in a sentence's "
         f"probabilities is {gap:.4f} on average.",
@@ -90,6 +97,11 @@ def write_card(
         f"```json\n{settings}\n```",
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _public_name(name: str) -> str:
+    """A Hugging Face id as it is, and of a path only its end."""
+    return Path(name).name if Path(name).exists() else name
 
 
 def _data_notes(setup: Setup) -> Iterator[str]:
@@ -104,12 +116,34 @@ def _data_notes(setup: Setup) -> Iterator[str]:
             "It learned to read descriptions from made-up categories, whose labels were derived "
             "from the corpora's by lists of categories and words that a language model wrote."
         )
+    if any("model" in split.settings.labelled_by for split in setup.prepared.splits):
+        yield (
+            "Some of these labels are a language model's, as the table says. A score on them "
+            "measures agreement with that model, not with people."
+        )
+    if recipe.opinions.enabled and not setup.inheritance:
+        yield (
+            f"Opinions, topics and descriptions share the space of "
+            f"`{_public_name(recipe.opinions.space)}`, whose licence and training data also apply."
+        )
+    if recipe.opinions.themes:
+        yield "It learned to read descriptions from codebooks drawn from a language model's themes."
+    if recipe.distil.teacher:
+        files = ", ".join(Path(each.reviews).name for each in recipe.distil.unlabelled)
+        yield (
+            "It also learned from the probabilities of a teacher, "
+            f"`{Path(recipe.distil.teacher).name}`, on these texts"
+            + (f" and on unlabelled reviews ({files})." if files else ".")
+            + " None of the teacher's labels is validation data."
+        )
+    if unseen := ", ".join(Path(name).name for name in recipe.opinions.unseen):
+        yield f"How your own categories are read was chosen on {unseen}, which were not trained on."
     if recipe.export.unseen:
         yield (
             f"The threshold and calibration for your own categories were chosen on "
             f"{Path(recipe.export.unseen).name}, which was not trained on."
         )
-    public = [split.corpus.benchmark for split in setup.splits if split.corpus.benchmark]
+    public = [split for split in setup.prepared.splits if split.is_benchmark]
     if len(public) > 1:
         yield (
             "The model saw more data than those in the AR-BERT and Hier-GCN papers, which each "
@@ -126,9 +160,7 @@ def _data_notes(setup: Setup) -> Iterator[str]:
         )
 
 
-def _graph_section(
-    setup: Setup, model: Model, gates: tuple[FittedGate, FittedGate] | None
-) -> Iterator[str]:
+def _graph_section(setup: Setup, model: Model, last: Sequence[bool]) -> Iterator[str]:
     knowledge, info = setup.knowledge, model.manifest.entities
     if info is None:
         return
@@ -137,7 +169,8 @@ def _graph_section(
         yield "The entities are those of the model that it started from."
         yield from (f"```text\n{notice}\n```" for notice in info.notices)
         return
-    sources = ", ".join(f"{s['name']} ({s['kind']})" for s in knowledge.graph.facts.sources)
+    kinds = groupby(knowledge.sources, key=lambda source: source["kind"])
+    sources = "; ".join(f"{', '.join(s['name'] for s in own)} ({kind})" for kind, own in kinds)
     reviews = ", ".join(Path(file).name for file in setup.recipe.graph.reviews)
     yield "## Knowledge graph"
     yield (
@@ -145,8 +178,7 @@ def _graph_section(
         f"applies. {len(knowledge.links):,} of the {knowledge.mentions:,} training terms were "
         "linked." + f" The entities are those that {reviews} mention most." * bool(reviews)
     )
-    if gates and gates[1].validation:
-        first, last = (gate.validation for gate in gates)
+    if first := setup.prepared.first_gate:
         agreed = sum(a == b for a, b in zip(first, last, strict=True))
         yield (
             f"The gate keeps {sum(last):,} of {len(last):,} validation links. On {agreed:,} it "
@@ -156,10 +188,10 @@ def _graph_section(
 
 
 def _corpus_row(split: Split) -> Sequence[object]:
-    origin = split.corpus.benchmark or split.settings
+    origin = split.settings
     counts = (len(split.training), len(split.validation), split.excluded)
     return (
-        split.corpus.name,
+        split.name,
         origin.labelled_by,
         origin.licence,
         *(f"{count:,}" for count in counts),

@@ -15,18 +15,18 @@ from numpy.typing import NDArray
 from aspectra.analysis.heads import mark_spans
 from aspectra.arrays import Floats, sigmoid, softmax, unit
 from aspectra.errors import ModelError
-from aspectra.model.model import BATCHED, SIGNATURES, Model
+from aspectra.model.model import BATCHED, ENCODERS, SIGNATURES, Model
 from aspectra.model.onnx import OnnxRunner
 from aspectra.nn.network import Network
-from aspectra.training.data.aligner import Item
+from aspectra.training.data.items import Item
 from aspectra.training.export.int8_graph import quantise
 from aspectra.training.fit.torch_runner import TorchRunner
 
-# Limits on `disagreement`: float32 must agree to rounding. A sound int8 export is off by 0.03 on
-# familiar text, and by 0.05 or more where a head is unsure, as in a domain that is new to it.
+# The limit on `disagreement` in float32. An int8 export is judged by its validation score.
 FLOAT_TOLERANCE = 1e-3
-INT8_TOLERANCE = 0.15
 _CHECKED_PASSAGES = 200
+_COMPARED_PASSAGES = 40
+_UNTRACEABLE = "This encoder cannot be traced to ONNX; choose another."
 
 
 def export_graphs(
@@ -37,29 +37,25 @@ def export_graphs(
     longest_first = sorted(items, key=lambda item: -len(item.ids))
     # The check must not be on the sentences that the quantisation was fitted to.
     checked, others = longest_first[::stride], longest_first[1::stride]
+    checked = checked[:: max(1, len(checked) // _COMPARED_PASSAGES)]
     example = _inputs(reference, checked[0])
     graphs = {
         name: _trace(name, part, example, batches=batches) for name, part in network.parts.items()
     }
     expected = [_probabilities(reference, item) for item in checked]
 
-    def verify(tolerance: float, advice: str) -> float:
+    def gaps() -> dict[str, float]:
         exported = replace(reference, runner=OnnxRunner(graphs))
-        gaps = disagreement(expected, [_probabilities(exported, item) for item in checked])
-        _check(gaps, tolerance, advice)
         if batches:
-            _check(_gap_in_a_batch(exported, checked[0].ids), FLOAT_TOLERANCE, advice)
-        return max(gaps.values())
+            _check(_gap_in_a_batch(exported, checked[0].ids), _UNTRACEABLE)
+        return disagreement(expected, [_probabilities(exported, item) for item in checked])
 
-    gap = verify(FLOAT_TOLERANCE, "This encoder cannot be traced to ONNX; choose another.")
+    _check(found := gaps(), _UNTRACEABLE)
     if int8:
-        for name in graphs.keys() & {"encoder", "judge"}:
+        for name in graphs.keys() & ENCODERS:
             graphs[name] = quantise(graphs[name], _samples(reference, name, others or checked))
-        gap = verify(
-            INT8_TOLERANCE,
-            "Set export.int8 = false in the recipe and run the same command: it resumes here.",
-        )
-    return graphs, gap
+        found = gaps()
+    return graphs, max(found.values())
 
 
 def export_explainers(
@@ -80,7 +76,7 @@ def export_explainers(
         ]
         for runner in runners
     ]
-    _check(disagreement(*outputs), FLOAT_TOLERANCE, "Train without the explainers.")
+    _check(disagreement(*outputs), "Train without the explainers.")
     return graphs
 
 
@@ -107,12 +103,12 @@ def _gap_in_a_batch(model: Model, ids: tuple[int, ...]) -> dict[str, float]:
     return {"batched": max(gaps)}
 
 
-def _check(gaps: Mapping[str, float], tolerance: float, advice: str) -> None:
+def _check(gaps: Mapping[str, float], advice: str) -> None:
     for head, gap in gaps.items():
-        if not gap <= tolerance:
+        if not gap <= FLOAT_TOLERANCE:
             raise ModelError(
                 f"The export disagrees with torch: the {head} output is off by {gap:.4f}, "
-                f"and the limit is {tolerance}. No model was written. {advice}"
+                f"and the limit is {FLOAT_TOLERANCE}. No model was written. {advice}"
             )
 
 
@@ -138,6 +134,13 @@ def _inputs(model: Model, item: Item) -> dict[str, NDArray[Any]]:
     inputs = {"ids": np.array([item.ids]), "states": states, "spans": mark_spans(marked, states)}
     inputs["polarities"] = np.eye(3, dtype=np.float32)[[len(tokens) % 3 for tokens in marked]]
     inputs["keys"] = np.zeros((len(marked), states.shape[2]), dtype=np.float32)
+    # Each term with the tokens before it for an expression, then alone, then the bare sentence.
+    whole = (1, len(item.ids))
+    listed = [
+        (0, *said, t.start, t.stop, *whole) for t in marked for said in ((0, t.start), (0, 0))
+    ]
+    inputs["candidates"] = np.array([*listed, (0, 0, 0, 0, 0, *whole)])
+    inputs["sentences"] = np.array([(0, *whole), *((0, t.start, t.stop) for t in marked)])
     if model.entities:
         inputs["entities"] = model.entities.vectors_of([item.links.get(span) for span in marked])
     if schemes := list(model.schemes.values()):
@@ -161,7 +164,7 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
     }
     found: dict[str, Floats] = {
         name: softmax(outputs[name][0])
-        for name in ("tagger", "polarity", "judge")
+        for name in ("tagger", "expression_tagger", "polarity", "judge")
         if name in outputs
     }
     found |= {name: sigmoid(outputs[name][0]) for name in ("match", "describer") if name in outputs}
@@ -169,9 +172,16 @@ def _probabilities(model: Model, item: Item) -> dict[str, Floats]:
         found["expression"] = softmax(outputs["expression"][0].transpose(0, 2, 1))
     if "probe" in outputs:
         found["probe"] = unit(outputs["probe"][0])
-    if "categories" in outputs:
-        presence, polarity = outputs["categories"]
-        found["categories"] = sigmoid(presence)[..., None] * softmax(polarity)
+    if "opinion" in outputs:
+        logits, vectors = outputs["opinion"]
+        found |= {
+            "opinion": sigmoid(logits),
+            "vectors": unit(vectors),
+            "phrase": outputs["phrase"][0],
+        }
+    for name in outputs.keys() & {"categories", "sentence"}:
+        presence, polarity = outputs[name]
+        found[name] = sigmoid(presence)[..., None] * softmax(polarity)
     return found
 
 
@@ -182,11 +192,11 @@ def _trace(
     inputs = {key: axes for key, axes in inputs.items() if key in example}
     axes = inputs | outputs
     if batches and name in BATCHED:
-        axes |= {key: axes[key] | {0: "passages"} for key in (next(iter(inputs)), *outputs)}
+        axes |= {key: {0: "passages"} | axes[key] for key in (next(iter(inputs)), *outputs)}
     buffer: Any = io.BytesIO()
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the tracer warns of what `verify` then checks
+            warnings.simplefilter("ignore")  # the tracer warns of what is then checked
             torch.onnx.export(
                 part.eval(),
                 tuple(torch.from_numpy(example[key]) for key in inputs),

@@ -1,6 +1,6 @@
 """What a fine-tuned model keeps of the model that it starts from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from aspectra.model.model import Model
 from aspectra.nn.architecture import Architecture
 from aspectra.nn.entities.embedding import FixedEntities
 from aspectra.nn.network import Network
-from aspectra.training.data.aligner import Mention
 
 # A short run moves the encoder little, so these are copied and not fitted again.
 _COPIED = ("probe", "ranker", "concepts")
@@ -33,27 +32,28 @@ class Inheritance:
             Architecture(**stored),
             graphs=tuple(dict.fromkeys([*kept, *wanted.graphs])),
             dropout=wanted.dropout,
+            topics=wanted.topics,
             other_taggers=wanted.other_taggers,
             conditioned=wanted.conditioned if own_graph else stored.get("conditioned", False),
         )
 
-    def entities(self, mentions: Iterable[Mention]) -> FixedEntities | None:
-        """The parent's vectors. Fills each item's `links`."""
-        if not (table := self.parent.entities):
-            return None
-        for mention in mentions:
-            if link := table.link(*mention.place):
-                mention.item.links[mention.tokens] = link.row
-        return FixedEntities(torch.from_numpy(table.vectors.rows()))
+    def entities(self) -> FixedEntities | None:
+        table = self.parent.entities
+        return FixedEntities(torch.from_numpy(table.vectors.rows())) if table else None
 
     def load_schemes(self, network: Network, schemes: Sequence[SchemeInfo]) -> None:
-        """Call it once the network has read the descriptions."""
+        """The schemes and topics that it shares. Call it once the descriptions have been read."""
         for index, info in enumerate(schemes):
             stored = self.parent.schemes.get(info.name)
-            if stored and stored.info.categories == info.categories:
-                network.set_scheme(
-                    index, *map(torch.from_numpy, (stored.queries, stored.adjacency))
-                )
+            if not stored or stored.info.categories != info.categories:
+                continue
+            if stored.queries is not None and stored.adjacency is not None:
+                arrays = (stored.queries, stored.adjacency)
+                network.set_scheme(index, *map(torch.from_numpy, arrays))
+            if network.places and stored.places is not None:
+                network.places.set_rows(network.scheme_rows[index], torch.from_numpy(stored.places))
+        if network.topics and (topics := self.parent.topics) is not None:
+            network.topics.set_rows(slice(len(topics)), torch.from_numpy(topics))
 
     def copied_graphs(self) -> dict[str, bytes]:
         names = filter(self.parent.has, _COPIED)

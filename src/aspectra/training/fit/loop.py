@@ -12,8 +12,8 @@ from torch import nn
 
 from aspectra.errors import InputError
 from aspectra.monitor import Monitor
-from aspectra.training.data.aligner import Item
 from aspectra.training.data.batches import draw_epoch
+from aspectra.training.data.items import Item
 from aspectra.training.fit.checkpoint import Checkpoint, Progress
 from aspectra.training.recipe import TrainingSettings
 

@@ -14,8 +14,8 @@ from aspectra.nn.heads.cooccurrence import identity_adjacency
 from aspectra.nn.heads.expression import expression_loss
 from aspectra.nn.heads.hier_gcn import hierarchical_loss
 from aspectra.training.augment.made_up_categories import Topics
-from aspectra.training.data.aligner import IGNORED, Item
-from aspectra.training.data.batches import pad, pad_ids, span_mask
+from aspectra.training.data.batches import category_targets, pad, pad_ids, span_mask
+from aspectra.training.data.items import IGNORED, Item, Tags
 from aspectra.training.fit.setup import Setup
 
 
@@ -26,8 +26,8 @@ class Objective(nn.Module):
         super().__init__()
         self.network = setup.network
         self.recipe = setup.recipe
-        self._pad_id = setup.pad_id
-        self._segmenter = setup.segmenter
+        self._pad_id = setup.base.pad_id
+        self._segmenter = setup.base.segmenter
         self._described = [c.description for s in setup.schemes[:1] for c in s.categories]
         self._topics = None
         if self.recipe.categories.topic_share and "describer" in self.network.parts:
@@ -37,7 +37,13 @@ class Objective(nn.Module):
         device = next(self.parameters()).device
         ids, mask = (each.to(device) for each in pad_ids([i.ids for i in batch], self._pad_id))
         states = self.network.parts["encoder"](ids, mask)
-        losses = [*self._tags(batch, states), *self._polarities(batch, states, mask)]
+        loss = torch.stack(self._losses(batch, states, mask)).sum() / len(batch)
+        if isinstance(self.network.entities, EntityEmbedding) and self.recipe.graph.joint:
+            loss = loss + self.recipe.graph.loss_weight * self.network.entities.loss()
+        return loss
+
+    def _losses(self, batch: Sequence[Item], states: Tensor, mask: Tensor) -> list[Tensor]:
+        losses = [*self._term_tags(batch, states), *self._polarities(batch, states, mask)]
         for scheme in range(len(self.network.schemes)):
             for variant in (False, True):
                 losses += self._categories(batch, states, mask, scheme, variant)
@@ -45,31 +51,30 @@ class Objective(nn.Module):
         losses += self._expressions(batch, states, mask)
         if self._topics and torch.rand(()) < self.recipe.categories.topic_share:
             losses += self._questions(batch, states, mask, self._topics)
-        loss = torch.stack(losses).sum() / len(batch)
-        if isinstance(self.network.entities, EntityEmbedding) and self.recipe.graph.joint:
-            loss = loss + self.recipe.graph.loss_weight * self.network.entities.loss()
-        return loss
+        return losses
 
-    def _tags(self, batch: Sequence[Item], states: Tensor) -> Iterator[Tensor]:
-        labels = [(row, *label) for row, item in enumerate(batch) for label in item.tags]
+    def _term_tags(self, batch: Sequence[Item], states: Tensor) -> Iterator[Tensor]:
+        weight = self.recipe.terms.tagger_weight
+        return self._tags("tagger", [item.tags for item in batch], states, weight)
+
+    def _tags(
+        self, head: str, by_row: Sequence[Sequence[Tags]], states: Tensor, weight: float
+    ) -> Iterator[Tensor]:
+        labels = [(row, *label) for row, own in enumerate(by_row) for label in own]
         if labels:
             rows, tags, weights, outputs = zip(*labels, strict=True)
-            logits = self.network.parts["tagger"](states[list(rows)], outputs)
+            logits = self.network.parts[head](states[list(rows)], outputs)
             target = pad(tags, IGNORED, states.shape[1]).to(states.device)
             loss = functional.cross_entropy(logits.transpose(1, 2), target, reduction="none")
-            yield self.recipe.terms.tagger_weight * _weighted(loss.sum(dim=1), weights)
+            yield weight * weighted(loss.sum(dim=1), weights)
 
     def _polarities(self, batch: Sequence[Item], states: Tensor, mask: Tensor) -> Iterator[Tensor]:
         labels = [(row, *label) for row, item in enumerate(batch) for label in item.polarities]
         if labels:
             rows, spans, classes = zip(*labels, strict=True)
             owners = torch.tensor(rows, device=states.device)
-            entities, together = None, owners[:, None] == owners
-            if self.network.entities:
-                links = torch.tensor([batch[r].links.get(span, NO_ENTITY) for r, span, _ in labels])
-                # New texts have terms with no link, so the head must do without one too.
-                links[torch.rand(len(links)) < self.recipe.graph.unlinked_share] = NO_ENTITY
-                entities = self.network.entities(links.to(states.device))
+            together = owners[:, None] == owners
+            entities = self._entities([batch[row].links.get(span) for row, span, _ in labels])
             logits = self.network.parts["polarity"](
                 states[list(rows)], span_mask(spans, states), entities, mask[list(rows)], together
             )
@@ -77,11 +82,20 @@ class Objective(nn.Module):
             loss = functional.cross_entropy(logits, target, reduction="sum")
             yield self.recipe.terms.polarity_weight * loss
 
+    def _entities(self, rows: Sequence[int | None]) -> Tensor | None:
+        if not self.network.entities:
+            return None
+        links = torch.tensor([NO_ENTITY if row is None else row for row in rows])
+        # New texts have terms with no link, so the head must do without one too.
+        links[torch.rand(len(links)) < self.recipe.graph.unlinked_share] = NO_ENTITY
+        vectors: Tensor = self.network.entities(links.to(next(self.parameters()).device))
+        return vectors
+
     def _categories(
         self, batch: Sequence[Item], states: Tensor, mask: Tensor, scheme: int, variant: bool
     ) -> Iterator[Tensor]:
         labels = [
-            (row, label.target, label.weight)
+            (row, label, label.weight)
             for row, item in enumerate(batch)
             for label in item.categories
             if (label.scheme, label.variant) == (scheme, variant)
@@ -94,11 +108,11 @@ class Objective(nn.Module):
                 adjacency = identity_adjacency(adjacency)
             head: Any = self.network.parts["categories"]
             presence, polarity = head(states[list(rows)], queries, adjacency, mask[list(rows)])
-            target = torch.stack(targets).to(states.device)
+            target = category_targets(targets, len(queries)).to(states.device)
             if "judge" in self.network.parts and target.any():
                 polarity = self._judged([batch[row] for row in rows], target)
             loss = head.loss(presence, polarity, target)
-            yield self.recipe.categories.weight * _weighted(loss, weights)
+            yield self.recipe.categories.weight * weighted(loss, weights)
 
     def _judged(self, items: Sequence[Item], target: Tensor) -> Tensor:
         """The pipeline's polarity logits, which it is asked for only on the labelled categories."""
@@ -113,7 +127,8 @@ class Objective(nn.Module):
         if labels:
             rows, spans, own, present = zip(*labels, strict=True)
             queries, _ = self.network.scheme(scheme)
-            yield self._match_loss(states[list(rows)], spans, queries, own, present)
+            marks = ([_marked(each, len(queries)) for each in side] for side in (own, present))
+            yield self._match_loss(states[list(rows)], spans, queries, *marks)
 
     def _match_loss(
         self,
@@ -198,5 +213,9 @@ class Objective(nn.Module):
             yield self._match_loss(chosen, spans, queries, [*covered.values()], present)
 
 
-def _weighted(losses: Tensor, weights: Sequence[float]) -> Tensor:
+def weighted(losses: Tensor, weights: Sequence[float]) -> Tensor:
     return (losses * torch.tensor(weights, device=losses.device)).sum()
+
+
+def _marked(rows: list[int], size: int) -> Tensor:
+    return torch.zeros(size).index_fill(0, torch.tensor(rows, dtype=torch.long), 1)

@@ -1,48 +1,55 @@
-"""Everything that a run starts from: the encoder, the data as items, and a fresh network."""
+"""A run's network, before it is trained, beside what was prepared for it."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from aspectra.errors import InputError
-from aspectra.model.manifest import SchemeInfo
+from aspectra.model.manifest import Filing, SchemeInfo
 from aspectra.monitor import Monitor
 from aspectra.nn.architecture import Architecture
 from aspectra.nn.baselines.lstm import LstmEncoder
 from aspectra.nn.encoder import Encoder
 from aspectra.nn.network import Network
 from aspectra.text.segmenter import Segmenter
-from aspectra.training.baselines.glove import read_word_vectors
-from aspectra.training.data.aligner import Item, Mention
+from aspectra.training.data import stored
 from aspectra.training.data.batches import pad_ids
-from aspectra.training.data.prepare import align
-from aspectra.training.data.splits import Split, split_corpora
-from aspectra.training.entities.prepare import Knowledge, prepare_knowledge
-from aspectra.training.fit.encoders import check_length, is_adapted, load_encoder
+from aspectra.training.data.items import Item
+from aspectra.training.data.prepare import Prepared, input_key, prepare
+from aspectra.training.entities.prepare import Knowledge
+from aspectra.training.fit.checkpoint import writing
+from aspectra.training.fit.encoders import is_adapted
 from aspectra.training.fit.inheritance import Inheritance
-from aspectra.training.fit.warm_start import WarmStart, warm_start
+from aspectra.training.fit.start import Base, Start
 from aspectra.training.recipe import Recipe
-
-_GLOVE_SPREAD = 0.35
 
 
 @dataclass(frozen=True)
 class Setup:
     recipe: Recipe
-    splits: list[Split]
-    schemes: list[SchemeInfo]
-    items: list[Item]
-    validation_mentions: list[Mention]
-    knowledge: Knowledge | None
+    prepared: Prepared
+    base: Base
     inheritance: Inheritance | None
     network: Network
-    tokenizer_json: str
-    segmenter: Segmenter
-    pad_id: int
+
+    @property
+    def items(self) -> list[Item]:
+        return self.prepared.items
+
+    @property
+    def knowledge(self) -> Knowledge | None:
+        return self.prepared.knowledge
+
+    @property
+    def schemes(self) -> list[SchemeInfo]:
+        """A new scheme of a model that has a space starts as a user's own categories are read."""
+        if self.prepared.subjects is None:
+            return self.prepared.schemes
+        rules = self.inheritance and self.inheritance.parent.manifest.opinions
+        filing = rules.own if rules else Filing()
+        return [s.model_copy(update={"filing": s.filing or filing}) for s in self.prepared.schemes]
 
     @property
     def device(self) -> torch.device:
@@ -50,135 +57,75 @@ class Setup:
 
     def read_descriptions(self) -> None:
         described = [c.description for scheme in self.schemes for c in scheme.categories]
-        if described:
-            ids, mask = pad_ids([self.segmenter.ids(text) for text in described], self.pad_id)
+        if described and "describer" in self.network.parts:
+            ids, mask = pad_ids([*map(self.base.segmenter.ids, described)], self.base.pad_id)
             # An inherited describer keeps its centre, which a few new categories would drag away.
             kept = self.inheritance is not None and self.inheritance.parent.has("describer")
             self.network.read_descriptions(
                 ids.to(self.device), mask.to(self.device), recentre=not kept
             )
 
+    def use_plain_attention(self) -> None:
+        for part in self.network.modules():
+            if isinstance(part, Encoder):
+                part.transformer.set_attn_implementation("eager")
+
     def fingerprint(self, processes: int) -> str:
-        """Equal for two runs only if one can carry on from the other's checkpoint."""
+        """Equal for two runs only if one can carry on from the other's checkpoint or weights."""
         settings = self.recipe.model_dump_json(exclude={"export", "explain", "language"})
-        digest = hashlib.sha256(f"{processes}{settings}".encode())
-        if self.inheritance:
-            digest.update(self.inheritance.parent.name.encode())
-        if self.knowledge:
-            links = [link.row for _, link in self.knowledge.links]
-            digest.update(ascii((self.knowledge.graph.checksum, links)).encode())
-        for split in self.splits:
-            digest.update(ascii([(s.categories, s.covers) for s in split.schemes]).encode())
-            for example in (*split.training, *split.validation):
-                labels = (example.opinions, sorted(example.layers), example.unrated)
-                digest.update(ascii((example.text, labels)).encode())
-        return digest.hexdigest()
+        parent = self.inheritance.parent.name if self.inheritance else ""
+        return hashlib.sha256(
+            f"{processes}{settings}{parent}{self.prepared.digest}".encode()
+        ).hexdigest()
 
 
-def set_up(recipe: Recipe, monitor: Monitor) -> Setup:
+def set_up(recipe: Recipe, monitor: Monitor, kept: Path | None = None) -> Setup:
+    """`kept` is the prepare stage's file, which is used if it is from the same inputs."""
     _check_parts(recipe, monitor)
     torch.manual_seed(recipe.training.seed)
-    start = warm_start(recipe.encoder)
-    inheritance = Inheritance(start.model, start.folder) if start and recipe.inherit else None
-    inherited = inheritance.parent.manifest.schemes if inheritance else ()
-    splits, withheld = split_corpora(recipe, inherited)
-    encoder, tokenizer_json, pad_id = _encoder(recipe, start, splits)
-    segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
-    by_name = {scheme.name: scheme for split in splits for scheme in split.schemes}
-    # Labels with no categories leave the parent's schemes as they are.
-    schemes = [by_name[name] for name in sorted(by_name)] or [*inherited]
-    data = align(splits, withheld, segmenter, schemes, recipe, monitor)
+    start = Start(recipe)
+    prepared = stored.load(kept, Prepared) if kept else None
+    if prepared and prepared.key == input_key(recipe, start):
+        monitor.note(f"Starting from the prepared data in {kept}.")
+    else:
+        prepared = prepare(recipe, start, monitor)
+        if kept:
+            with writing():
+                stored.save(kept, prepared)
+    return build(recipe, start, prepared)
 
-    knowledge, entities = None, None
-    if recipe.graph.folder is not None:
-        embeddings = encoder.word_vectors.detach()
-        knowledge = prepare_knowledge(recipe.graph, segmenter, embeddings, data.corpora, monitor)
-        knowledge.link_alike(data.composed)
-    elif inheritance:
-        entities = inheritance.entities(m for _, mentions in data.corpora for m in mentions)
-    architecture = _architecture(recipe, data.items, schemes, segmenter)
+
+def build(recipe: Recipe, start: Start, prepared: Prepared) -> Setup:
+    base, knowledge, warm = start.base(prepared.splits), prepared.knowledge, start.warm
+    inheritance = Inheritance(warm.model, warm.folder) if warm and start.parent else None
+    fixed = inheritance.entities() if inheritance and not knowledge else None
+    architecture = _architecture(recipe, prepared, base.segmenter)
     if inheritance:
         architecture = inheritance.architecture(architecture, own_graph=knowledge is not None)
+    entities = knowledge.embedding if knowledge else fixed
+    if prepared.random_state:
+        torch.set_rng_state(torch.frombuffer(bytearray(prepared.random_state), dtype=torch.uint8))
     network = Network(
-        encoder=encoder,
+        encoder=base.encoder,
         architecture=architecture,
-        entities=knowledge.embedding if knowledge else entities,
-        adjacency=data.adjacency,
+        entities=entities,
+        adjacency=[*map(torch.from_numpy, prepared.adjacency)],
     )
-    if start:
-        start.load_heads(network.parts, same_entities=entities is not None)
+    if warm:
+        warm.load_heads(network.parts, same_entities=fixed is not None)
+    if knowledge:
+        knowledge.embedding.requires_grad_(recipe.graph.joint)
     training = recipe.training
     for part in network.modules():
         if isinstance(part, Encoder | LstmEncoder):
             part.freeze(
                 word_embeddings=training.freeze_word_embeddings, layers=training.frozen_layers
             )
-    setup = Setup(
-        recipe=recipe,
-        splits=splits,
-        schemes=schemes,
-        items=data.items,
-        validation_mentions=data.validation_mentions,
-        knowledge=knowledge,
-        inheritance=inheritance,
-        network=network,
-        tokenizer_json=tokenizer_json,
-        segmenter=segmenter,
-        pad_id=pad_id,
-    )
+    setup = Setup(recipe, prepared, base, inheritance, network)
     if inheritance:
         setup.read_descriptions()
-        inheritance.load_schemes(network, schemes)
+        inheritance.load_schemes(network, prepared.schemes)
     return setup
-
-
-def _encoder(
-    recipe: Recipe, start: WarmStart | None, splits: Sequence[Split]
-) -> tuple[Encoder | LstmEncoder, str, int]:
-    """The encoder, its tokenizer and its padding token."""
-    if recipe.lstm.encoder and Path(recipe.encoder).expanduser().is_file():
-        texts = (example.text for split in splits for example in split.training)
-        file = str(Path(recipe.encoder).expanduser())
-        vectors, tokenizer_json = read_word_vectors(file, texts, most=recipe.lstm.max_words)
-        pad_id = 0
-    else:
-        transformer, tokenizer_json = _transformer(recipe, start)
-        pad_id = getattr(transformer.config, "pad_token_id", None) or 0
-        segmenter = Segmenter(tokenizer_json, max_tokens=recipe.max_tokens)
-        separator = segmenter.separator if recipe.reads_pairs else None
-        encoder = Encoder(transformer=transformer, separator=separator)
-        if not recipe.lstm.encoder:
-            return encoder, tokenizer_json, pad_id
-        # A transformer's table is made for a layer norm, and is far smaller than GloVe's.
-        vectors = encoder.word_vectors.detach()
-        vectors = (vectors - vectors.mean(dim=0)) * (_GLOVE_SPREAD / vectors.std(dim=0).mean())
-    width, dropout, for_tnet = (
-        recipe.lstm.width,
-        recipe.training.dropout,
-        "tnet" in recipe.terms.head,
-    )
-    lstm = LstmEncoder(vectors=vectors, width=width, dropout=dropout, with_words=for_tnet)
-    return lstm, tokenizer_json, pad_id
-
-
-def _transformer(recipe: Recipe, start: WarmStart | None) -> tuple[Any, str]:
-    # The second half of a pair may be as long as the first.
-    tokens = recipe.max_tokens * (1 + recipe.reads_pairs)
-    if start:
-        check_length(recipe.encoder, start.transformer, tokens)
-        if recipe.inherit and start.model.manifest.pairs != recipe.terms.pairs:
-            raise InputError(
-                f"{recipe.encoder} and the recipe differ in terms.pairs, so its heads cannot be "
-                "inherited. Name the recipe that it was trained with."
-            )
-        return start.transformer, start.tokenizer_json
-    if recipe.inherit:
-        raise InputError(
-            f"This recipe carries on from an Aspectra model, and {recipe.encoder} is not one. "
-            "To start from a plain encoder, use --recipe single-pass."
-        )
-    transformer, tokenizer, _ = load_encoder(recipe.encoder, tokens=tokens)
-    return transformer, tokenizer.backend_tokenizer.to_str()
 
 
 def _check_parts(recipe: Recipe, monitor: Monitor) -> None:
@@ -195,9 +142,8 @@ def _check_parts(recipe: Recipe, monitor: Monitor) -> None:
         )
 
 
-def _architecture(
-    recipe: Recipe, items: Sequence[Item], schemes: Sequence[SchemeInfo], segmenter: Segmenter
-) -> Architecture:
+def _architecture(recipe: Recipe, prepared: Prepared, segmenter: Segmenter) -> Architecture:
+    items, schemes, subjects = prepared.items, prepared.schemes, prepared.subjects
     settings, linked = recipe.categories, recipe.graph.folder is not None
     taught = {
         "encoder": True,
@@ -213,9 +159,12 @@ def _architecture(
     if len(schemes) > 1 and settings.head != "hier-gcn":
         raise InputError(f"The {settings.head} head takes one scheme, and these labels have more.")
     taught["tagger"] &= taught["polarity"]
+    if subjects:
+        names = ("encoder", "tagger", "polarity", "expression_tagger", "opinion", "phrase")
+        taught = dict.fromkeys(names, True) | {"probe": taught["probe"], "sentence": bool(schemes)}
     return Architecture(
         graphs=tuple(name for name in taught if taught[name]),
-        queries=settings.queries,
+        queries="free" if subjects else settings.queries,
         width=None if settings.width == "encoder" else settings.width,
         layers=settings.layers,
         residual=settings.residual,
@@ -228,4 +177,6 @@ def _architecture(
         category_head=settings.head,
         transform=recipe.tnet.transform,
         lstm_width=recipe.lstm.width,
+        space_width=recipe.opinions.width if subjects else None,
+        topics=len(subjects.vocabulary) if subjects else 0,
     )

@@ -1,56 +1,43 @@
 """Score a model on the held-out examples."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.evaluation import predictions
-from aspectra.evaluation.evaluation import Evaluation
 from aspectra.evaluation.predictions import Predictions
+from aspectra.evaluation.scores import micro_f1
+from aspectra.model.entity_table import Gate
 from aspectra.model.model import Model
-from aspectra.opinions import Example, Layer
-from aspectra.training.data.splits import Split
+from aspectra.training.data.validation_sets import ValidationSet, validation_sets
+from aspectra.training.fit.setup import Setup
+from aspectra.training.fit.torch_runner import TorchRunner, torch_model
 
 
-@dataclass(frozen=True)
-class ValidationSet:
-    """One corpus's held-out examples, in the names of one of its schemes."""
-
-    corpus: str
-    scheme: str | None
-    examples: list[Example]
+def predict(model: Model, held_out: ValidationSet) -> Predictions:
+    pipeline = Pipeline(model, model.schemes.get(held_out.scheme or ""), 1, screen=False)
+    return predictions.predict(pipeline, held_out.examples, classify=held_out.gives_terms)
 
 
-def validation_sets(splits: Sequence[Split]) -> Iterator[ValidationSet]:
-    """A corpus is not asked about a layer that it does not train."""
-    for split in splits:
-        settings = split.settings
-        layers = {Layer.TERMS} if settings.tagger_weight and not settings.own_tagger else set()
-        if split.schemes and settings.category_weight and not settings.own_queries:
-            layers.add(Layer.CATEGORIES)
-        layers.add(Layer.EXPRESSIONS)
-        examples = [replace(e, layers=e.layers & layers) for e in split.validation]
-        if examples and not split.schemes:
-            yield ValidationSet(split.corpus.name, None, examples)
-        for scheme in split.schemes if examples else ():
-            translated = list(map(scheme.translate, examples))
-            yield ValidationSet(split.corpus.name, scheme.name, translated)
+def validate(setup: Setup, gate: Gate | None = None) -> list[tuple[ValidationSet, Predictions]]:
+    """What the network in training says, as it is now."""
+    setup.read_descriptions()
+    model, results = torch_model(setup, gate), []
+    assert isinstance(model.runner, TorchRunner)
+    for held_out in validation_sets(setup.prepared.splits):
+        if model.batches:
+            rows = [p.ids for e in held_out.examples for p in model.segmenter.passages(e.text)]
+            model.runner.encode_ahead(rows, setup.base.pad_id)
+        results.append((held_out, predict(model, held_out)))
+    return results
 
 
-def predict(model: Model, held_out: ValidationSet, *, classify: bool = True) -> Predictions:
-    scheme = model.schemes.get(held_out.scheme or "")
-    return predictions.predict(
-        Pipeline(model, scheme, 1, screen=False), held_out.examples, classify=classify
-    )
-
-
-def overall_score(evaluations: Sequence[Evaluation]) -> float:
-    """The mean of the headline scores, each weighted by the number of its gold labels."""
-    scores = [(e.given_terms.accuracy, e.given_terms.count) for e in evaluations if e.given_terms]
-    scores += [
-        (score.f1, score.gold)
-        for each in evaluations
-        for score in (each.terms_with_polarity, each.categories_all_sentences)
-        if score
-    ]
-    return sum(score * count for score, count in scores) / max(sum(n for _, n in scores), 1)
+def overall_score(results: Sequence[tuple[ValidationSet, Predictions]]) -> tuple[float, int]:
+    """The mean of the headline scores, weighted by their gold labels, and the number of those."""
+    scores: list[tuple[float, int]] = []
+    for _, each in results:
+        right = each.right_terms()
+        scores.append((100 * sum(right) / max(len(right), 1), len(right)))
+        for sets in (each.term_sets(with_polarity=True), each.category_sets()):
+            scores.append((micro_f1(sets), sum(len(gold) for gold, _ in sets)))
+    labels = sum(count for _, count in scores)
+    return sum(score * count for score, count in scores) / max(labels, 1), labels

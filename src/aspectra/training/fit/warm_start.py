@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-import transformers
 from torch import Tensor, nn
 
 from aspectra.errors import ModelError
 from aspectra.model.folder import TOKENIZER, load_model, model_folder
 from aspectra.model.model import Model
+from aspectra.training.fit.encoders import build_encoder
+from aspectra.training.fit.weights import Fitted, weights_beside
 
 # The heads that mean the same in any run. The probe and the explainers are always fitted anew.
-_CARRIED = ("tagger", "polarity", "match", "categories", "describer", "expression")
+_CARRIED = (
+    *("tagger", "polarity", "match", "categories", "describer", "expression"),
+    *("expression_tagger", "opinion", "sentence", "phrase"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,25 +55,30 @@ def warm_start(encoder: str) -> WarmStart | None:
         raise ModelError(
             f"{encoder} is one of the papers' baselines. Training cannot start from it."
         )
-    transformer = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**settings))
-    transformer.pooler = None
-    stored = stored_weights((folder / "encoder.onnx").read_bytes())
+    transformer, stored = build_encoder(settings), _weights(folder, model)
     try:
         transformer.load_state_dict(
-            {k: stored[f"transformer.{k}"] for k in transformer.state_dict()}
+            {k: stored[f"encoder.transformer.{k}"] for k in transformer.state_dict()}
         )
     except KeyError as error:
         raise ModelError(
             f"Training cannot start from {encoder}: its encoder has no weight {error}. "
             "Name a Hugging Face encoder."
         ) from None
-    heads = {
+    heads = {name: weight for name, weight in stored.items() if name.partition(".")[0] in _CARRIED}
+    return WarmStart(model, folder, transformer, (folder / TOKENIZER).read_text("utf-8"), heads)
+
+
+def _weights(folder: Path, model: Model) -> dict[str, Tensor]:
+    """The float weights that the model was exported from if they were kept, or else its own."""
+    fitted = Fitted.load(weights_beside(folder))
+    if fitted and fitted.fingerprint == model.manifest.architecture.get("fitted"):
+        return {name.removeprefix("parts."): weight for name, weight in fitted.network.items()}
+    return {
         f"{graph}.{name}": weight
-        for graph in _CARRIED
-        if graph in manifest.graphs
+        for graph in filter(model.has, ("encoder", *_CARRIED))
         for name, weight in stored_weights((folder / f"{graph}.onnx").read_bytes()).items()
     }
-    return WarmStart(model, folder, transformer, (folder / TOKENIZER).read_text("utf-8"), heads)
 
 
 def stored_weights(content: bytes) -> dict[str, Tensor]:

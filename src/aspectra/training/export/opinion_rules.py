@@ -1,0 +1,205 @@
+"""Choose the rules and the calibration of a model that finds expressions, on validation data."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from aspectra.analysis.decoding.by_expressions import UNCALIBRATED
+from aspectra.corpora.benchmarks import load_corpus
+from aspectra.evaluation.feedback import quick_scores
+from aspectra.evaluation.predictions import Predictions
+from aspectra.evaluation.protocols import category_items, term_items
+from aspectra.model.model import Model, Scheme
+from aspectra.model.schemes import resolve_scheme
+from aspectra.opinions import Layer
+from aspectra.training.data.subjects import read_table
+from aspectra.training.data.validation_sets import ValidationSet
+from aspectra.training.export.calibration import fit_calibration, fit_weights
+from aspectra.training.export.stored_readings import Stored, read_once, with_rules, with_scheme
+from aspectra.training.export.thresholds import category_score, term_f1
+from aspectra.training.recipe import OpinionSettings
+
+_Grid = Mapping[str, Sequence[float]]
+_FINDING: _Grid = {
+    "expression_threshold": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
+    "judged_threshold": (0.5, 0.7, 0.85, 0.95),
+    "term_share": (0.0, 0.3, 0.6),
+}
+_BY_SENTENCE: _Grid = {
+    "sentence": (0.0, 0.5, 1.0, 2.0),
+    "floor": (0.0, 0.05, 0.15, 0.25, 0.35, 0.45),
+    "implied": (1.0, 0.85, 0.7, 0.55, 0.4),
+    "none": (-3.0, -1.5, 0.0, 1.5),
+    "polarity": (0.0, 0.3, 0.6),
+}
+_OWN: _Grid = {
+    "none": (-3.0, -2.0, -1.0, 0.0, 1.0),
+    "aspect": (0.0, 2.0, 4.0, 6.0, 9.0),
+    "expression": (0.0, 1.5, 3.0, 5.0),
+}
+_TOPICS: _Grid = {
+    "topic_words": (0.0, 0.1, 0.2),
+    "topic_doubt": (0.15, 0.3, 0.5, 0.8),
+    "topic_likeness": (0.2, 0.35, 0.5),
+}
+# A setting leaves its default only for a gain of this many points.
+_WORTH = 0.05
+# How many opinions' worth of belief a scheme's calibration has in the one that it starts from.
+_SHARED_BELIEF = 30.0
+_MOST_UNSEEN = 500
+
+
+def tune_rules(model: Model, sets: Sequence[Stored], *, thresholds: bool) -> Model:
+    """One setting at a time, each with those before it fixed. Calibration is always fitted."""
+    if thresholds:
+        # Naming the topic is most of what decoding costs, and few settings depend on it.
+        model = replace(_decisions(replace(model, topics=None), sets), topics=model.topics)
+    plain = with_rules(model, calibration={})
+    named = [x for s in sets for x in s.predictions(plain, found=False).outcomes()["named"]]
+    if named and (thresholds or "named" not in model.manifest.decoding.calibration):
+        model = with_rules(model, calibration={"named": fit_calibration(named)})
+    return _calibrate(model, sets)
+
+
+def tune_unseen_domains(
+    model: Model, sets: Sequence[Stored], settings: OpinionSettings, threads: int
+) -> Model:
+    """Choose how users' own categories and topics are read, on domains that training never saw.
+
+    Each is tried by its categories' names alone and, where it has them, with their descriptions.
+    """
+    file = settings.unseen_descriptions
+    descriptions = read_table(file, dict[str, dict[str, str]]) if file else {}
+    schemes: dict[str, Scheme] = {}
+    unseen = []
+    for corpus in settings.unseen:
+        examples = load_corpus(corpus, split="dev").examples[:_MOST_UNSEEN]
+        names = sorted({o.category for e in examples for o in e.opinions if o.category})
+        stored = None
+        for categories in filter(None, (names, descriptions.get(examples[0].scheme))):
+            scheme = resolve_scheme(model, categories)
+            assert scheme is not None
+            held_out = ValidationSet(corpus, name := f"unseen {len(schemes)}", examples, False)
+            schemes[name] = scheme
+            # The probabilities do not depend on the scheme, so the texts are read only once.
+            stored = stored or read_once(replace(model, schemes=schemes), held_out, threads)
+            unseen.append(replace(stored, held_out=held_out))
+
+    def score(candidate: Model) -> float:
+        return fmean(_feedback(candidate, [each])["f1"] for each in unseen)
+
+    trial = _climb(replace(model, schemes=schemes, topics=None), _OWN, score, list(schemes))
+    pooled = _outcomes(trial, unseen)
+    own = next(iter(trial.schemes.values())).info.filing
+    assert own is not None
+    weights = {kind: fit_weights(pooled[kind], UNCALIBRATED) for kind in pooled}
+
+    familiar = [each for each in sets if each.held_out.is_feedback]
+    strange = [*{s.held_out.corpus: s for s in unseen if s.held_out.is_feedback}.values()]
+
+    def topics(candidate: Model) -> float:
+        both = (_feedback(replace(candidate, schemes={}), s) for s in (familiar[::2], strange))
+        return sum(each["topics"] for each in both)
+
+    return _climb(with_rules(model, own=own.model_copy(update=weights)), _TOPICS, topics)
+
+
+def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
+    reviews = [each for each in sets if each.held_out.is_feedback]
+    others = [each for each in sets if not each.held_out.is_feedback]
+    with_terms = [s for s in others if any(Layer.TERMS in e.layers for e, _ in s.found)]
+
+    def terms(candidate: Model) -> float:
+        return term_f1(_found(replace(candidate, schemes={}), with_terms))
+
+    def finding(candidate: Model) -> float:
+        return _feedback(candidate, reviews)["f1"] + terms(candidate) / 2
+
+    def requests(candidate: Model) -> float:
+        return _feedback(replace(candidate, schemes={}), reviews)["requests"]
+
+    def accuracy(candidate: Model) -> float:
+        given = (each.predictions(candidate, found=False) for each in others or sets)
+        return 100 * fmean([right for each in given for right in each.right_terms()] or [0])
+
+    model = _climb(model, {"term_threshold": (0.2, 0.3, 0.4, 0.5, 0.6)}, terms)
+    model = _climb(model, _FINDING, finding)
+    model = _climb(model, {"request_threshold": (0.2, 0.35, 0.5, 0.65)}, requests)
+    model = _climb(model, {"named_share": (0.2, 0.4, 0.6, 0.8, 1.0)}, accuracy)
+
+    # The schemes that only feedback scores have a few dozen reviews each, so they share settings.
+    apart = {each.held_out.scheme for each in others if each.found}
+    groups = [[name] for name in model.schemes if name in apart]
+    for names in filter(None, [*groups, [name for name in model.schemes if name not in apart]]):
+        own = [each for each in sets if each.held_out.scheme in names]
+        model = _climb(model, _BY_SENTENCE, lambda m, own=own: _categories(m, own), names)  # type: ignore[misc]
+    return model
+
+
+def _climb(
+    model: Model, grid: _Grid, score: Callable[[Model], float], schemes: Sequence[str] = ()
+) -> Model:
+    """Take each key's best value in turn. With `schemes`, the keys are those of their filings."""
+    best = score(model)
+    for key, values in grid.items():
+        for value in values:
+            candidate = model if schemes else with_rules(model, **{key: value})
+            for name in schemes:
+                candidate = with_scheme(candidate, name, **{key: value})
+            if candidate.manifest != model.manifest and (found := score(candidate)) > best + _WORTH:
+                model, best = candidate, found
+    return model
+
+
+def _found(model: Model, sets: Sequence[Stored]) -> list[Predictions]:
+    return [each.predictions(model, given=False) for each in sets]
+
+
+def _feedback(model: Model, sets: Sequence[Stored]) -> dict[str, float]:
+    return quick_scores([pair for each in _found(model, sets) for pair in each.found])
+
+
+def _categories(model: Model, sets: Sequence[Stored]) -> float:
+    """The mean of the scores on whole reviews and on the benchmarks' sentences."""
+    reviews, others = (
+        [s for s in sets if s.held_out.is_feedback == kind] for kind in (True, False)
+    )
+    scores = [_feedback(model, reviews)["f1"]] if reviews else []
+    return fmean([*scores, category_score(_found(model, others))] if others else scores or [0])
+
+
+def _outcomes(
+    model: Model, sets: Sequence[Stored]
+) -> dict[str, list[tuple[tuple[float, ...], bool]]]:
+    listed = [pair for each in sets for pair in _judged(model, each)]
+    return {
+        kind: [outcome for has_aspect, outcome in listed if has_aspect == wanted]
+        for kind, wanted in (("with_aspect", True), ("without_aspect", False))
+    }
+
+
+def _judged(model: Model, stored: Stored) -> Iterator[tuple[bool, tuple[tuple[float, ...], bool]]]:
+    """Whether each opinion has an aspect, with its evidence and whether the labels bear it out."""
+    for example, opinion, claim in stored.claims(model):
+        # A benchmark that labels terms judges an aspect by them, as its own score does.
+        if opinion.aspect and Layer.TERMS in example.layers and not stored.held_out.is_feedback:
+            ours, gold = (term_items(x, with_polarity=True) for x in ([opinion], example.opinions))
+            right = ours <= gold
+        elif opinion.category and Layer.CATEGORIES in example.layers:
+            right = category_items([opinion]) <= category_items(example.opinions)
+        else:
+            continue
+        yield opinion.aspect is not None, (claim.evidence, right)
+
+
+def _calibrate(model: Model, sets: Sequence[Stored]) -> Model:
+    """Each scheme's starts from the one that it inherits, or else from that of all together."""
+    quick = replace(model, topics=None)
+    each = {n: _outcomes(quick, [s for s in sets if s.held_out.scheme == n]) for n in model.schemes}
+    for kind in ("with_aspect", "without_aspect"):
+        shared = fit_weights([x for own in each.values() for x in own[kind]], UNCALIBRATED)
+        for name, scheme in model.schemes.items():
+            start = getattr(scheme.info.filing, kind) or shared
+            weights = fit_weights(each[name][kind], start, _SHARED_BELIEF)
+            model = with_scheme(model, name, **{kind: weights})
+    return model

@@ -1,0 +1,168 @@
+"""Learn from a teacher's probabilities, on whatever the teacher finds in a batch.
+
+A fine-tuned model's teacher is the model that it started as, so that what its new labels are silent
+about stays as it was. That teacher has no say in polarities or categories.
+"""
+
+import copy
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from aspectra.analysis.readings import LINK, NO_CATEGORY, REQUEST
+from aspectra.errors import InputError
+from aspectra.nn.architecture import Architecture
+from aspectra.nn.encoder import Encoder
+from aspectra.nn.network import Network
+from aspectra.training.data.items import Item
+from aspectra.training.fit.answers import Answers, Layout, Reader
+from aspectra.training.fit.encoders import build_encoder
+from aspectra.training.fit.setup import Setup
+from aspectra.training.fit.weights import Fitted, weights_beside
+
+_TEMPERATURE = 2.0
+_PARENT_WEIGHT = 0.4
+# A candidate that the teacher rejects still teaches a little of what it would mean.
+_LEAST_SHARE = 0.05
+_TOPIC_VECTOR_WEIGHT = 4.0
+# A squared error in a place is one in the logits of every codebook.
+_PLACE_WEIGHT = 0.012
+_OTHER_SCHEME_SHARE = 0.15
+
+
+def load_teacher(name: str) -> Fitted:
+    path = weights_beside(Path(name).expanduser())
+    if (fitted := Fitted.load(path)) is None:
+        raise InputError(
+            f"The teacher's float weights are not in {path}. Train it with --keep-checkpoint."
+        )
+    return fitted
+
+
+def teacher_network(setup: Setup, fitted: Fitted) -> Network:
+    """The network without its entities. The student's places start as the teacher's."""
+    student, settings = setup.network, fitted.architecture["encoder"]
+    teacher = Network(
+        encoder=Encoder(transformer=build_encoder(settings)),
+        architecture=Architecture(**fitted.architecture["heads"]),
+        adjacency=[student.scheme(i)[1].cpu().clone() for i in range(len(student.schemes))],
+    )
+    try:
+        teacher.load_state_dict({name: fitted.network[name] for name in teacher.state_dict()})
+        for name in ("places", "topics"):
+            student.get_submodule(name).load_state_dict(teacher.get_submodule(name).state_dict())
+    except (KeyError, RuntimeError, AttributeError):
+        raise InputError(
+            "The teacher has other schemes, topics or heads than this run. Train both on the "
+            "same corpora, with the same [opinions]."
+        ) from None
+    if len(teacher.encoder.word_vectors) != len(student.encoder.word_vectors):
+        raise InputError("The teacher reads other tokens. Give its recipe this run's tokenizer.")
+    return teacher
+
+
+class Distillation:
+    def __init__(self, setup: Setup, student: Reader, teacher: Network | None) -> None:
+        """With no `teacher`, it is a copy of the network as it is now."""
+        self._recipe, self._student, self._is_parent = setup.recipe, student, teacher is None
+        network = (teacher or copy.deepcopy(setup.network)).to(setup.device)
+        filings = [scheme.filing for scheme in setup.schemes if scheme.filing]
+        self._teacher = Reader(network.eval().requires_grad_(False), filings)
+        self._weight = setup.recipe.distil.weight * (_PARENT_WEIGHT if self._is_parent else 1)
+
+    def losses(
+        self, batch: Sequence[Item], layout: Layout, ids: Tensor, states: Tensor, mask: Tensor
+    ) -> Iterator[Tensor]:
+        return (self._weight * loss for loss in self._losses(batch, layout, ids, states, mask))
+
+    def _losses(
+        self, batch: Sequence[Item], layout: Layout, ids: Tensor, states: Tensor, mask: Tensor
+    ) -> Iterator[Tensor]:
+        student, teacher, weights = self._student, self._teacher, self._recipe.opinions
+        theirs = teacher.network.parts["encoder"](ids, mask)
+        tags = []
+        for name, weight in (
+            ("tagger", self._recipe.terms.tagger_weight),
+            ("expression_tagger", weights.expression_weight),
+        ):
+            tags.append(teacher.network.parts[name](theirs))
+            gaps = _divergence(student.network.parts[name](states), tags[-1])
+            yield weight * (gaps * layout.starts_word).sum()
+
+        candidates = layout.candidates(*tags)
+        ours, target = (
+            student.opinions(states, candidates, mask),
+            teacher.opinions(theirs, candidates, mask),
+        )
+        bare = (candidates[:, 2] == 0) & (candidates[:, 4] == 0)
+        share = (target.logits[:, LINK].sigmoid() * ~bare).clamp(min=_LEAST_SHARE)
+        # A term alone mostly repeats what it is with its expression.
+        share = torch.where(candidates[:, 2] == 0, share / 3, share)
+        yield weights.link_weight * (_binary(ours, target, LINK) * ~bare).sum()
+        each = weights.request_weight * _binary(ours, target, REQUEST)
+        each += weights.topic_weight * _divergence(student.topics(ours), teacher.topics(target), 1)
+        each += _TOPIC_VECTOR_WEIGHT * (1 - (ours.vectors[:, 0] * target.vectors[:, 0]).sum(dim=-1))
+        if self._is_parent:
+            yield (share * each).sum()
+            return
+
+        each += weights.polarity_weight * _divergence(
+            ours.logits[:, :LINK], target.logits[:, :LINK]
+        )
+        each += _PLACE_WEIGHT * (ours.vectors[:, 1] - target.vectors[:, 1]).square().sum(dim=-1)
+        none = ours.logits[:, NO_CATEGORY], target.logits[:, NO_CATEGORY]
+        each += 0.1 * functional.smooth_l1_loss(*none, reduction="none")
+        yield (share * each).sum()
+        terms = candidates[(candidates[:, 2] == 0) & ~bare][:, [0, 3, 4]]
+        gaps = _divergence(
+            student.term_polarity(states, terms), teacher.term_polarity(theirs, terms)
+        )
+        yield self._recipe.terms.polarity_weight * gaps.sum()
+        if count := len(student.network.schemes):
+            schemes = _ask_about(batch, count)
+            asked = torch.tensor(schemes, device=ids.device)[candidates[:, 0]]
+            gaps = _divergence(student.categories(ours, asked), teacher.categories(target, asked))
+            yield weights.category_weight * (share * gaps).sum()
+            kinds = [
+                (s, False) for s, item in zip(schemes, batch, strict=True) for _ in item.sentences
+            ]
+            yield from self._sentences(states, theirs, layout.sentences, kinds)
+
+    def _sentences(
+        self, states: Tensor, theirs: Tensor, sentences: Tensor, kinds: Sequence[tuple[int, bool]]
+    ) -> Iterator[Tensor]:
+        for (_, presence, polarity, real), (_, present, felt, _) in zip(
+            self._student.sentences(states, sentences, kinds),
+            self._teacher.sentences(theirs, sentences, kinds),
+            strict=True,
+        ):
+            target = present.sigmoid()
+            gaps = functional.binary_cross_entropy_with_logits(presence, target, reduction="none")
+            gaps = gaps + target * _divergence(polarity, felt)
+            yield self._recipe.categories.weight * (gaps * real).sum()
+
+
+def _ask_about(batch: Sequence[Item], count: int) -> list[int]:
+    """For each item one of its own schemes, or now and then any: users choose wrong ones too."""
+    chance = random.Random(int(torch.randint(2**31, ())))
+    return [
+        chance.choice(item.schemes)
+        if item.schemes and chance.random() > _OTHER_SCHEME_SHARE
+        else chance.randrange(count)
+        for item in batch
+    ]
+
+
+def _divergence(logits: Tensor, target: Tensor, temperature: float = _TEMPERATURE) -> Tensor:
+    """Of softened distributions over the last axis, with gradients of the usual size."""
+    ours, theirs = ((each.float() / temperature).log_softmax(dim=-1) for each in (logits, target))
+    return temperature * (theirs.exp() * (theirs - ours)).sum(dim=-1)
+
+
+def _binary(ours: Answers, target: Answers, column: int) -> Tensor:
+    both = (functional.pad(each.logits[:, column, None], (0, 1)) for each in (ours, target))
+    return _divergence(next(both), next(both))
