@@ -34,6 +34,15 @@ class Decisions:
         return Rules(self.codebook)
 
     @cached_property
+    def rules_key(self) -> object:
+        """Equal for decisions whose rules are alike, whatever their examples and edits."""
+        book = self.codebook
+        entries = {
+            n: (e.topics, e.keywords, e.unless, e.replaces) for n, e in book.categories.items()
+        }
+        return book.ignore, book.topics, [entry for entry in entries.items() if any(entry[1])]
+
+    @cached_property
     def labels(self) -> dict[str, str]:
         return self.rules.labels(self.built_in)
 

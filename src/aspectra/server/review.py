@@ -2,7 +2,7 @@
 
 import threading
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aspectra.codebook.rules import Rules
 from aspectra.errors import InputError
-from aspectra.opinions import Opinion
+from aspectra.opinions import Analysis, Opinion
 from aspectra.result import Result
 from aspectra.results.read import parse_result
 from aspectra.server import changes
@@ -45,6 +46,30 @@ class _Counted(NamedTuple):
     indices: "array[int]"
 
 
+class _Ruling:
+    """Remembers what the rules made of each result, since most changes leave the rules alone.
+
+    Without `rules` it changes nothing: the analysis has applied those of the first codebook.
+    """
+
+    def __init__(self, key: object, rules: Rules | None = None) -> None:
+        self.key, self._rules = key, rules
+        self._changed: dict[int, list[tuple[str | None, str | None] | None]] = {}
+        self._seen = 0
+
+    def apply(self, number: int, analysis: Analysis) -> Sequence[Opinion | None]:
+        """Results are first given in their order."""
+        if self._rules and number >= self._seen:
+            ruled, self._seen = self._rules.decide(analysis), number + 1
+            if ruled != list(analysis.opinions):
+                self._changed[number] = [(o.category, o.topic) if o else None for o in ruled]
+            return ruled
+        if number not in self._changed:
+            return analysis.opinions
+        pairs = zip(analysis.opinions, self._changed[number], strict=True)
+        return [new and replace(old, category=new[0], topic=new[1]) for old, new in pairs]
+
+
 class Review:
     """The results stay on the disk as they were analysed, and the changes apply as they are read.
 
@@ -55,6 +80,7 @@ class Review:
     def __init__(self, stored: Mapping[str, Path], job: Summary, first: Decisions) -> None:
         self._stored, self._model, self._scheme = stored, job.model, job.scheme
         self._history = [first]
+        self._ruling = _Ruling(first.rules_key)
         self._lines: list[tuple[str, int]] = []
         self._counted: _Counted | None = None
         self._closed = False
@@ -151,6 +177,9 @@ class Review:
 
     def _revised(self) -> schemas.Overview:
         self.revision, self._counted = self.revision + 1, None
+        if (key := self.decisions.rules_key) != self._ruling.key:
+            is_first = key == self._history[0].rules_key
+            self._ruling = _Ruling(key, None if is_first else self.decisions.rules)
         return self.overview()
 
     def _after(self, change: schemas.Change) -> changes.Made:
@@ -177,11 +206,8 @@ class Review:
         self._lines = lines
 
     def _decide(self, number: int, result: Result) -> list[Opinion | None]:
-        decisions, opinions = self.decisions, result.analysis.opinions
-        # The analysis applied the first codebook.
-        unchanged = decisions.codebook is self._history[0].codebook
-        ruled = opinions if unchanged else decisions.rules.decide(result.analysis)
-        return [decisions.edited((number, index), each) for index, each in enumerate(ruled)]
+        ruled = self._ruling.apply(number, result.analysis)
+        return [self.decisions.edited((number, index), each) for index, each in enumerate(ruled)]
 
     def _count(self) -> _Counted:
         if self._counted is None:
