@@ -6,8 +6,11 @@ import io
 import openpyxl
 import pytest
 
+from aspectra.discovery.draft import Discovery, Theme
+from aspectra.server import file_jobs
+
 from helpers import EXAMPLE, write
-from server.support import TEXT, analysed, client, finished, upload
+from server.support import TEXT, analysed, client, ended, finished, upload
 
 
 def test_a_file_gives_its_report_and_table_until_it_is_deleted():
@@ -130,3 +133,23 @@ def test_the_least_used_upload_makes_way_and_its_job_does_not_need_it():
         ]
         assert "pizza" in service.get(f"{job}/table", params={"format": "csv"}).text
         assert service.post("/v1/uploads", content=b"d" * 101).status_code == 429
+
+
+def test_a_job_drafts_a_codebook_from_all_its_files_and_analyses_under_it(monkeypatch):
+    def draft(pipeline, requests, monitor):
+        drafted.extend((request.text, request.heading) for request in requests)
+        themes = (Theme("Q1", "food", 2, ("soup",), ()), Theme("Q2", "service", 1, (), ()))
+        return Discovery(themes, 2)
+
+    drafted, cons = [], ("review\nthe soup.", "b.csv", {"heading": ["cons"]})
+    with client() as service:
+        asked = {"files": [{"upload": upload(service, TEXT)}], "discover": True}
+        assert (
+            "has no topics" in ended(service, service.post("/v1/jobs", json=asked).json())["error"]
+        )
+        monkeypatch.setattr(file_jobs, "draft_codebook", draft)
+        job = analysed(service, TEXT, cons, discover=True)
+        piles = service.get(f"{job}/review").json()["categories"]
+        assert [(pile["name"], pile["mentions"]) for pile in piles] == [("Q1", 2), ("Q2", 1)]
+        assert "[categories.Q1] # 2 reviews" in service.get(f"{job}/codebook").text
+    assert drafted == [(TEXT, None), ("the soup.", "Cons:")]

@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aspectra.analysis.pipeline import Pipeline
 from aspectra.codebook.codebook import Codebook
+from aspectra.discovery.draft import draft_codebook
 from aspectra.errors import AspectraError, InputError
 from aspectra.jobs.options import Options
 from aspectra.model.guess_scheme import guess_scheme
@@ -46,6 +47,7 @@ class Order:
     explain: bool
     table: TableFormat | None = None
     codebook_text: str | None = None
+    discover: bool = False
     compare_files: bool = False
 
 
@@ -104,6 +106,9 @@ class FileJob(Monitor):
     def task(
         self, title: str, *, total: int, unit: str, done: int = 0
     ) -> Iterator[Callable[[int], None]]:
+        if self._total is None:  # that of the analysis is over all the files
+            self._total = total
+
         def advance(amount: int) -> None:
             self._check_wanted()
             self._done += amount
@@ -121,25 +126,27 @@ class FileJob(Monitor):
                 f"There are {total:,} texts, and the service takes {self._limits.file_texts:,} at "
                 "a time. Split them, or use the command, which has no limit."
             )
-        if len(files) > 1:
+        options = Options(
+            model=model, explain=order.explain, threads=pipeline.threads, monitor=self
+        )
+        text = order.codebook_text
+        if order.discover:
+            self._begin("Finding the categories")
+            requests = (request for file in files for request in file.requests(options))
+            found = draft_codebook(pipeline, requests, self)
+            categories, text = found.codebook, found.to_toml()
+        elif len(files) > 1:
             categories = self._for_all(categories, files, pipeline)
         self._begin("Analysing", total)
-        options = Options(
-            model=model,
-            categories=categories,
-            explain=order.explain,
-            threads=pipeline.threads,
-            monitor=self,
-        )
         stored = {file.name: file.path.parent.with_suffix(".jsonl") for file in files}
         for file in files:
             with self._naming(file.name), stored[file.name].open("wb") as stream:
-                summary = file.analyse(stream, options)
+                summary = file.analyse(stream, replace(options, categories=categories))
         codebook = as_codebook(categories, summary.scheme)
         built_in = scheme_labels(model).get((codebook.extends or "").lower(), {})
         self.review = Review(stored, summary, Decisions(codebook, built_in))
         self.downloads = Downloads(
-            self.review, files, self.folder, order.explain, order.compare_files, order.codebook_text
+            self.review, files, self.folder, order.explain, order.compare_files, text
         )
         if order.table:
             self._step = "Writing the report and the table"

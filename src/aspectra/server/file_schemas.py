@@ -102,6 +102,7 @@ class JobRequest(BaseModel):
     codebook_text: str | None = Field(
         default=None, description="The codebook's TOML, whose comments are then kept in it."
     )
+    discover: bool = Field(default=False, description="Find the files' own categories instead.")
     compare_files: bool = Field(default=False, description="Compare the files, not a column.")
     explain: bool = Field(default=False, description="Add the words and entities behind each.")
 

@@ -10,6 +10,7 @@ _REWORDED = (
     ),
     (r", or repeat that flag to analyse several", ", or several"),
     (r"give --encoding", "choose another encoding"),
+    (r" with `aspectra analyze --categories`", ""),
     (r"Drop --sheet", "Choose no sheet"),
 )
 _FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")

@@ -12,6 +12,7 @@ function listing(read) {
 
 // Resolves to the keys that a job's request needs.
 async function chosenCategories() {
+  if (source() === "discover") return { discover: true };
   if (source() === "scheme") return { categories: byId("scheme").value || null };
   if (source() === "codebook") {
     if (!codebook) throw new Error("Choose the codebook's file.");
@@ -32,6 +33,7 @@ function showSource() {
   tell("understood", {
     scheme: scheme ? listing({ names: Object.values(scheme) }) : "",
     codebook: codebook ? `${codebook.name} has ${listing(codebook).replace("Rules", "rules")}` : "",
+    discover: "The feedback is sorted into its own subjects, which you can then rename and merge.",
   }[source()] ?? "");
   if (source() === "own" && byId("categories").value.trim()) {
     chosenCategories().catch((error) => tell("understood", error.message, true));

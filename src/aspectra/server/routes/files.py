@@ -99,6 +99,8 @@ def add_jobs(router: APIRouter, uploads: Uploads, jobs: FileJobs) -> None:
     @router.post("/jobs", status_code=202, responses=problems(400, 404, 408, 413, 429))
     async def start_job(asked: JobRequest) -> FileStatus:
         """Start a job on uploaded files. It is then at /v1/files/ID."""
+        if asked.discover and asked.categories is not None:
+            raise InputError("Give either 'categories' or 'discover'.")
         if asked.codebook_text:
             parse_codebook(asked.codebook_text)
         order = Order(
@@ -106,6 +108,7 @@ def add_jobs(router: APIRouter, uploads: Uploads, jobs: FileJobs) -> None:
             categories=asked.categories,
             explain=asked.explain,
             codebook_text=asked.codebook_text,
+            discover=asked.discover,
             compare_files=asked.compare_files,
         )
         return jobs.start(order).status()
