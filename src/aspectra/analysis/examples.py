@@ -1,6 +1,10 @@
-"""Fit a scheme's places to a codebook's examples, held close to the descriptions."""
+"""Fit a scheme's places to a codebook's examples, held close to the descriptions.
 
-from collections.abc import Sequence
+It is a softmax regression on the examples' opinions, with a penalty on how far the places move.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +12,14 @@ import numpy as np
 from aspectra.analysis.decoding.claims import Decoded
 from aspectra.arrays import Floats, Ints, softmax
 from aspectra.model.manifest import Filing
-from aspectra.model.model import Model, Scheme
+from aspectra.model.model import Scheme
+from aspectra.model.schemes import describe_category
 
-_HOLD = 30.0
-_STEPS = 100
+# The penalty on a place's move, in units of a vector's squared length.
+_HOLD = 0.5
+_STEPS = 60
+_ANCHORS = 5
+_LISTING = re.compile(r"[,;]|\b(?:and|or)\b")
 
 
 def filing_vectors(scheme: Scheme, vectors: Floats, no_category: Floats) -> tuple[Floats, Floats]:
@@ -22,30 +30,56 @@ def filing_vectors(scheme: Scheme, vectors: Floats, no_category: Floats) -> tupl
     return asked, no_category + np.float32(filing.none)
 
 
-def fit_to_examples(model: Model, scheme: Scheme, read: Sequence[Sequence[Decoded]]) -> Scheme:
-    """`read` has the passages of each of the scheme's examples."""
+def fit_to_examples(
+    scheme: Scheme, read: Callable[[Iterable[str]], Iterable[Sequence[Decoded]]]
+) -> Scheme:
+    """`read` gives each text's passages. An example without an opinion teaches nothing."""
     assert scheme.places is not None
-    found = [(n, c) for n, passages in enumerate(read) for _, claims in passages for c in claims]
+    rows, texts = zip(*scheme.examples, *_anchors(scheme), strict=True)
+    found = [
+        (number, np.array(claim.vectors), claim.no_category)
+        for number, passages in enumerate(read(texts))
+        for passage in passages
+        for claim in passage.claims
+    ]
     if not found:
         return replace(scheme, examples=())
-    owners = np.array([number for number, _ in found])
-    asked, none = filing_vectors(
-        scheme,
-        np.array([claim.vectors for _, claim in found]),
-        np.array([claim.no_category for _, claim in found], dtype=np.float32),
-    )
-    labels = np.array([row for row, _ in scheme.examples])[owners]
-    return replace(scheme, places=_fit(scheme.places, asked, none, labels, owners), examples=())
+    owners, vectors, no_category = map(np.array, zip(*found, strict=True))
+    asked, none = filing_vectors(scheme, vectors, no_category)
+    places = fit_places(scheme.places, asked, none, np.array(rows)[owners], owners)
+    return replace(scheme, places=places, examples=())
 
 
-def _fit(start: Floats, asked: Floats, none: Floats, labels: Ints, owners: Ints) -> Floats:
+def fit_places(start: Floats, asked: Floats, none: Floats, labels: Ints, owners: Ints) -> Floats:
+    """Places (m, D + 1) under which some opinion of each example falls in its category.
+
+    `labels` and `owners` give each opinion's category and example. The vectors are centred, so that
+    a category learns what sets its examples apart, and not the domain that they all share.
+    """
+    centre = np.mean([asked[labels == label].mean(axis=0) for label in np.unique(labels)], axis=0)
+    centred, before = asked - centre, asked @ start.T
     wanted = np.eye(len(start))[labels]
-    rate = 1 / (np.linalg.norm(asked, 2) ** 2 / 2 + _HOLD)
-    places = start
-    for _ in range(_STEPS):
-        chances = softmax(np.column_stack([asked @ places.T, none]))[:, :-1]
+    hold = _HOLD * np.mean(asked**2) * asked.shape[1]
+    rate = 1 / (np.linalg.norm(centred, 2) ** 2 / 2 + hold)
+    move = ahead = np.zeros(start.shape)
+    for step in range(_STEPS):  # Nesterov's gradient descent
+        chances = softmax(np.column_stack([before + centred @ ahead.T, none]))[:, :-1]
+        # An example's opinions share its weight, by how likely each is to be the one that is meant.
         right = (chances * wanted).sum(axis=1) + 1e-9
         shares = right / np.bincount(owners, right)[owners]
-        slope = ((chances - wanted) * shares[:, None]).T @ asked + _HOLD * (places - start)
-        places = places - rate * slope
-    return places.astype(np.float32)
+        errors = (chances - wanted) * shares[:, None]
+        last, move = move, ahead - rate * (errors.T @ centred + hold * ahead)
+        ahead = move + step / (step + 3) * (move - last)
+    move[:, -1] -= move @ centre
+    return (start + move).astype(np.float32)
+
+
+def _anchors(scheme: Scheme) -> Iterator[tuple[int, str]]:
+    """Examples made of each description, or a category with none would lose to those with some."""
+    for row, category in enumerate(scheme.info.categories):
+        listed = _LISTING.split(
+            f"{describe_category(category.label).description},{category.description}"
+        )
+        parts = dict.fromkeys(part.strip().removeprefix("the ") for part in listed)
+        for number, part in enumerate([*filter(None, parts)][:_ANCHORS]):
+            yield row, f"The {part} is {'bad' if number % 2 else 'good'}."

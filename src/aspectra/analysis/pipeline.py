@@ -101,9 +101,10 @@ class Pipeline:
     def __post_init__(self) -> None:
         """Only a pipeline can read a codebook's examples, so it fits its scheme to them."""
         if (scheme := self.scheme) and scheme.examples:
-            reader = Pipeline(self.model, replace(scheme, examples=()), self.threads)
-            found = reader.findings(Request(text) for _, text in scheme.examples)
-            fitted = fit_to_examples(self.model, scheme, [each.passages for each in found])
+            find = Pipeline(self.model, None, self.threads, screen=False).findings
+            fitted = fit_to_examples(
+                scheme, lambda texts: (f.passages for f in find(map(Request, texts)))
+            )
             object.__setattr__(self, "scheme", fitted)
 
     @property
