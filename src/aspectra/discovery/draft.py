@@ -1,7 +1,7 @@
 """Run the three stages, and count what the drafted codebook makes of the same reviews."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,7 +15,8 @@ from aspectra.codebook.files import to_toml
 from aspectra.codebook.rules import Rules
 from aspectra.codebook.wording import topic_key
 from aspectra.discovery.clustering import UNCLUSTERED, cluster
-from aspectra.discovery.naming import typical_quotes, word_groups
+from aspectra.discovery.naming import Namer, Wording
+from aspectra.discovery.quotes import typical_quotes
 from aspectra.discovery.subjects import Subjects, find_subjects
 from aspectra.discovery.vectors import Gathered, gather, sample
 from aspectra.errors import InputError, ModelError
@@ -28,8 +29,10 @@ _FEWEST_OPINIONS = 30
 _ENOUGH_REVIEWS = 100
 # A category needs this many reviews, and this share of them.
 _SUPPORT, _SUPPORT_SHARE = 3, 0.005
-# A topic is listed under the category that has this share of its opinions.
-_TOPIC_SHARE, _MOST_TOPICS = 0.7, 12
+# Two names whose places have this cosine are near-twins.
+_TWIN_NAMES = 0.75
+# More groups are made than are kept, and a name must fit this share as well as the median one.
+_MOST_GROUPS, _POOR_FIT = 32, 0.6
 _VERDICT = "general verdict, or recommending it"
 _HEADER = """\
 # Drafted by `aspectra discover` from {reviews:,} reviews. Edit it, and give it to --categories.
@@ -94,26 +97,33 @@ def draft_from(pipeline: Pipeline, gathered: Gathered, monitor: Monitor) -> Disc
         raise _too_little(gathered, reviews)
     embed = cache(lambda phrase: model.place(model.segmenter.ids(phrase)))
     subjects = find_subjects(gathered, embed)
+    if len(subjects.rows) < _FEWEST_OPINIONS // 2:
+        raise _too_little(gathered, reviews)
+    support = max(_SUPPORT, round(_SUPPORT_SHARE * reviews))
     groups = cluster(
         subjects.points,
         gathered.reviews[subjects.rows],
         fewest=FEWEST_CATEGORIES,
-        most=MOST_CATEGORIES - 1,
-        support=max(_SUPPORT, round(_SUPPORT_SHARE * reviews)),
+        most=_MOST_GROUPS,
+        support=support,
     )
-    if groups.max(initial=UNCLUSTERED) < 1:
+    named = _named_apart(Namer(gathered, subjects, embed, set(model.manifest.topics or ())), groups)
+    named = _best_named(named)
+    if len(named) < 2:
         raise _too_little(gathered, reviews)
-    topics = _topics_of(gathered, subjects, groups)
     themes = []
-    for group, (name, description) in enumerate(word_groups(gathered, subjects, groups, embed)):
-        inside = groups == group
-        quotes = typical_quotes(gathered, subjects.rows[inside], subjects.points[inside])
-        themes.append(Theme(name, description, 0, topics.get(group, ()), tuple(quotes)))
+    for members, (name, description, topics, *_) in named:
+        quotes = typical_quotes(gathered, subjects.rows[members], subjects.points[members])
+        themes.append(Theme(name, description, 0, topics, quotes))
     themes.append(_overall(gathered, subjects))
-    drafted = Discovery(tuple(themes), reviews)
-    filed = refile(pipeline, gathered, drafted.codebook)
-    counts = Counter(c for each in filed for c in {o.category for o in each.opinions})
-    themes = sorted((replace(t, reviews=counts[t.name]) for t in themes), key=lambda t: -t.reviews)
+    themes = _counted(pipeline, gathered, themes)
+    kept = [
+        t
+        for n, t in enumerate(themes)
+        if t.reviews >= support or n < FEWEST_CATEGORIES or t.name == OVERALL
+    ]
+    if kept != themes:
+        themes = _counted(pipeline, gathered, kept)
     if reviews < _ENOUGH_REVIEWS or len(themes) < FEWEST_CATEGORIES:
         monitor.warn(
             f"There is too little text for a full codebook: {reviews:,} reviews support only these "
@@ -123,12 +133,16 @@ def draft_from(pipeline: Pipeline, gathered: Gathered, monitor: Monitor) -> Disc
 
 
 def refile(pipeline: Pipeline, gathered: Gathered, codebook: Codebook) -> list[Analysis]:
-    """The analyses as they would be under `codebook`, of which only the examples are read anew."""
+    """The analyses as they would be under `codebook`, of which only the examples are read anew.
+
+    A few differ: two opinions that were one without a scheme may fall in two categories.
+    """
     scheme = replace(pipeline, scheme=resolve_scheme(pipeline.model, codebook)).scheme
     assert scheme is not None
     assert scheme.places is not None
     vectors, none = filing_vectors(scheme, gathered.vectors, gathered.no_category)
     best = np.column_stack([vectors @ scheme.places.T, none]).argmax(axis=1)
+    best[~gathered.judged] = len(scheme.places)
     names = iter(np.array([*scheme.info.names, None])[best].tolist())
     rules = Rules(codebook)
     return [
@@ -139,27 +153,52 @@ def refile(pipeline: Pipeline, gathered: Gathered, codebook: Codebook) -> list[A
     ]
 
 
-def _topics_of(
-    gathered: Gathered, subjects: Subjects, groups: Ints
-) -> Mapping[int, tuple[str, ...]]:
-    topics = [gathered.opinions[row].topic or "" for row in subjects.rows]
-    everywhere = Counter(map(topic_key, topics))
-    keyed = Counter(zip(map(topic_key, topics), groups.tolist(), strict=True))
-    spellings = {topic_key(topic): topic for topic, _ in reversed(Counter(topics).most_common())}
-    listed: dict[int, tuple[str, ...]] = {}
-    for (key, group), count in keyed.most_common():
-        own = listed.get(group, ())
-        if key and count >= max(2, _TOPIC_SHARE * everywhere[key]) and len(own) < _MOST_TOPICS:
-            listed[group] = (*own, spellings[key])
-    return listed
+def _counted(pipeline: Pipeline, gathered: Gathered, themes: list[Theme]) -> list[Theme]:
+    """With their numbers of reviews, the largest first."""
+    filed = refile(pipeline, gathered, Discovery(tuple(themes), 0).codebook)
+    counts = Counter(name for each in filed for name in {o.category for o in each.opinions})
+    return sorted((replace(t, reviews=counts[t.name]) for t in themes), key=lambda t: -t.reviews)
+
+
+def _named_apart(namer: Namer, groups: Ints) -> list[tuple[Ints, Wording]]:
+    """Each group that can be named. Those whose names would say the same are joined."""
+    waiting = [
+        np.flatnonzero(groups == group) for group in range(groups.max(initial=UNCLUSTERED) + 1)
+    ]
+    named: list[tuple[Ints, Wording]] = []
+    while waiting:
+        if wording := namer.word(members := waiting.pop(0)):
+            twins = (i for i, (_, other) in enumerate(named) if _say_the_same(wording, other))
+            if (twin := next(twins, None)) is None:
+                named.append((members, wording))
+            else:
+                waiting.insert(0, np.concatenate([named.pop(twin)[0], members]))
+    return named
+
+
+def _best_named(named: list[tuple[Ints, Wording]]) -> list[tuple[Ints, Wording]]:
+    """A group that no name fits is a pile of odds and ends."""
+    fits = [wording.fit for _, wording in named]
+    least = _POOR_FIT * np.median(fits or [0])
+    ranked = sorted(named, key=lambda each: -each[1].fit * np.log(len(each[0])))
+    fitting = [
+        each for n, each in enumerate(ranked) if each[1].fit >= least or n < FEWEST_CATEGORIES
+    ]
+    return fitting[: MOST_CATEGORIES - 1]
+
+
+def _say_the_same(one: Wording, other: Wording) -> bool:
+    first, second = ({*map(topic_key, each.name.split(" and "))} for each in (one, other))
+    return bool(first & second) or bool(one.place @ other.place > _TWIN_NAMES)
 
 
 def _overall(gathered: Gathered, subjects: Subjects) -> Theme:
     rows = subjects.verdicts
-    spellings = {topic_key(t): t for row in rows if (t := gathered.opinions[row].topic)}
-    topics = dict.fromkeys([OVERALL, *spellings.values()])
-    quotes = typical_quotes(gathered, rows, gathered.vectors[rows, 0]) if len(rows) else []
-    return Theme(OVERALL, _VERDICT, 0, tuple(topics), tuple(quotes))
+    counts = Counter(gathered.opinions[row].topic for row in rows.tolist())
+    others = {gathered.opinions[row].topic for row in subjects.rows.tolist()}
+    topics = (t for t, n in counts.most_common() if t and n > 1 and t not in others)
+    quotes = typical_quotes(gathered, rows, gathered.vectors[rows, 0])
+    return Theme(OVERALL, _VERDICT, 0, tuple(dict.fromkeys([OVERALL, *topics])), quotes)
 
 
 def _too_little(gathered: Gathered, reviews: int) -> InputError:

@@ -1,79 +1,149 @@
-"""The third stage: give a group a name, a description and quotes, in the reviews' own words."""
+"""The third stage: give each group a name, a description and topics."""
 
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from aspectra.arrays import Floats, Ints, unit
 from aspectra.codebook.wording import topic_key
+from aspectra.discovery.quotes import one_line
 from aspectra.discovery.subjects import Embed, Subjects
 from aspectra.discovery.vectors import Gathered
 from aspectra.opinions import OVERALL, Opinion
-from aspectra.text.markup import clean
+from aspectra.summary.specificity import Specificity, specificity
+from aspectra.text.fillers import is_filler
 
-_CANDIDATES = 14
-_DESCRIBING = 5
-_EXAMPLES = 4
-_QUOTE_LENGTHS = range(20, 161)
+_PLAIN = re.compile(r"[^\W\d_][\w'&-]{1,19}(?: [\w'&-]{1,20}){0,2}")
+_STEM = 4
+# In a domain that it does not know, the model gives topics of others. A topic is trusted if this
+# share of its sentences have one of its words, and counts this much where they lack some.
+_GROUNDED, _PARAPHRASE = 0.4, 0.25
+_CANDIDATES, _DESCRIBING = 12, 5
+# What counts in a name beside its likeness to the group: how many use it, its mood, its vagueness.
+_USE, _MOOD, _VAGUE = 0.1, 0.4, 0.2
+# A second word joins a name if it is unlike the first, and nearly as common and as fitting.
+_UNLIKE, _RIVAL, _AS_NEAR = 0.5, 0.5, 0.8
+# A topic is listed under the group that has this share of its opinions.
+_TOPIC_SHARE, _MOST_TOPICS = 0.75, 12
 
 
 class Wording(NamedTuple):
+    """`place` is the name's, and `fit` its cosine with the group's centre."""
+
     name: str
     description: str
+    topics: tuple[str, ...]
+    place: Floats
+    fit: float
 
 
-def word_groups(
-    gathered: Gathered, subjects: Subjects, groups: Ints, embed: Embed
-) -> list[Wording]:
-    everywhere = Counter(p for row in subjects.rows for p in _phrases(gathered.opinions[row]))
-    taken = {OVERALL, *subjects.own_names}
-    wordings = []
-    for group in range(groups.max(initial=-1) + 1):
-        points = subjects.points[groups == group]
-        own = Counter(
-            p for r in subjects.rows[groups == group] for p in _phrases(gathered.opinions[r])
+class Namer:
+    """Words groups of the `subjects`, from the model's topics and the reviews' own words."""
+
+    def __init__(
+        self, gathered: Gathered, subjects: Subjects, embed: Embed, vocabulary: Collection[str]
+    ) -> None:
+        self._subjects, self._embed = subjects, embed
+        self._reviews = gathered.reviews[subjects.rows].tolist()
+        opinions = [gathered.opinions[row] for row in subjects.rows.tolist()]
+        trusted = _trusted_topics(opinions, vocabulary)
+        topics = [o.topic if o.topic and o.topic in trusted else "" for o in opinions]
+        offered = list(map(_phrases_of, opinions, topics))
+        keys = {
+            phrase: key
+            for phrase, _ in Counter(phrase for own in offered for phrase in own).most_common()
+            if _is_plain(phrase)
+            and (key := topic_key(phrase)) not in {OVERALL, *subjects.own_names}
+        }
+        self._spellings = {key: phrase for phrase, key in reversed(keys.items())}
+        self._phrases = [{keys[p]: w for p, w in own.items() if p in keys} for own in offered]
+        self._topics = [keys.get(topic) for topic in topics]
+        self._topic_counts = Counter(self._topics)
+        self._uses = self._uses_among(range(len(opinions)))
+
+    def word(self, members: Ints) -> Wording | None:
+        """For these positions among the subjects. None if no two of their reviews share a word."""
+        uses = self._uses_among(members.tolist())
+        weights = {key: count**2 / self._uses[key] for key, count in uses.items()}
+        keys = sorted(weights, key=lambda key: -weights[key])[:_CANDIDATES]
+        if not any(uses[key] > 1 for key in keys):
+            return None
+        phrases = [self._spellings[key] for key in keys]
+        places = np.array([self._embed(phrase) for phrase in phrases])
+        fits = places @ unit(self._subjects.points[members].mean(axis=0))
+        merits = (
+            fits
+            + _USE * np.log([weights[key] for key in keys])
+            - _MOOD * np.abs(places @ self._subjects.mood)
+            - _VAGUE * np.array([specificity(phrase) is Specificity.VERDICT for phrase in phrases])
         )
-        listed = [p for p, _ in own.most_common() if topic_key(p) not in taken][:_CANDIDATES] or [
-            f"group {group}"
-        ]
-        places = np.array([embed(phrase) for phrase in listed])
-        scores = places @ unit(points.mean(axis=0)) + 0.05 * np.log(
-            [own[p] ** 2 / max(everywhere[p], 1) + 1e-9 for p in listed]
+        order = np.argsort(-merits, kind="stable").tolist()
+        first, *others = [index for index in order if uses[keys[index]] > 1]
+        rivals = (
+            other
+            for other in others[:3]
+            if places[first] @ places[other] < _UNLIKE
+            and weights[keys[other]] >= _RIVAL * weights[keys[first]]
+            and fits[other] >= _AS_NEAR * fits[first]
+            and " " not in phrases[first] + phrases[other]
         )
-        ranked = [listed[i] for i in np.argsort(-scores)]
-        taken.add(topic_key(ranked[0]))
-        wordings.append(Wording(ranked[0], ", ".join(ranked[:_DESCRIBING])))
-    return wordings
+        chosen = [first, *rivals][:2]
+        return Wording(
+            " and ".join(phrases[index] for index in chosen),
+            ", ".join(phrases[index] for index in order[:_DESCRIBING]),
+            self._topics_of(members),
+            unit(places[chosen].sum(axis=0)),
+            float(fits[first]),
+        )
+
+    def _uses_among(self, members: Iterable[int]) -> dict[str, float]:
+        """How many reviews use each phrase."""
+        by_review = {
+            (self._reviews[member], key): weight
+            for member in members
+            for key, weight in self._phrases[member].items()
+        }
+        uses: dict[str, float] = defaultdict(float)
+        for (_, key), weight in by_review.items():
+            uses[key] += weight
+        return uses
+
+    def _topics_of(self, members: Ints) -> tuple[str, ...]:
+        own = Counter(self._topics[member] for member in members.tolist())
+        return tuple(
+            self._spellings[key]
+            for key, count in own.most_common()
+            if key and count >= max(2, _TOPIC_SHARE * self._topic_counts[key])
+        )[:_MOST_TOPICS]
 
 
-def typical_quotes(gathered: Gathered, rows: Ints, points: Floats) -> list[str]:
-    """Sentences that speak of nothing else, and together lie near as many `points` as can be."""
-    opinions, reviews = gathered.opinions, gathered.reviews
-    inside = Counter((reviews[row], opinions[row].sentence) for row in rows)
-
-    def merit(row: int) -> tuple[bool, bool]:
-        sentence = opinions[row].sentence
-        whole = sum(o.sentence == sentence for o in gathered.analyses[reviews[row]].opinions)
-        return len(_quote(opinions[row])) in _QUOTE_LENGTHS, inside[reviews[row], sentence] == whole
-
-    merits = [merit(row) for row in rows]
-    best = max(merits)
-    usable = [index for index, own in enumerate(merits) if own == best][:300]
-    likeness = points[usable] @ points.T
-    covered, quotes = np.zeros(len(points), dtype=np.float32), []
-    for _ in range(_EXAMPLES):
-        choice = int(np.maximum(likeness, covered).sum(axis=1).argmax())
-        covered = np.maximum(covered, likeness[choice])
-        quotes.append(_quote(opinions[rows[usable[choice]]])[:300])
-    return list(dict.fromkeys(quotes))
+def _phrases_of(opinion: Opinion, topic: str) -> dict[str, float]:
+    """What an opinion might be headed by, and how much it counts for each."""
+    said, aspect = _words_said(opinion, topic), one_line(opinion.aspect).lower()
+    whole = {topic: 1.0 if all(said.values()) else _PARAPHRASE}
+    last = [word for word in topic.split()[-1:] if said.get(word)]
+    return whole | dict.fromkeys([*last, aspect, aspect.rpartition(" ")[2]], 1.0)
 
 
-def _phrases(opinion: Opinion) -> Iterator[str]:
-    aspect = " ".join(clean(opinion.aspect.text).text.lower().split()) if opinion.aspect else None
-    yield from dict.fromkeys(filter(None, [opinion.topic, aspect]))
+def _words_said(opinion: Opinion, topic: str) -> dict[str, bool]:
+    """Whether the opinion's sentence has each of the topic's words, in some form."""
+    sentence = opinion.sentence.text.lower() if opinion.sentence else ""
+    words = (word for word in topic.split() if not is_filler(word))
+    return {word: bool(re.search(rf"\b{re.escape(word[:_STEM])}", sentence)) for word in words}
 
 
-def _quote(opinion: Opinion) -> str:
-    return " ".join(clean(opinion.sentence.text).text.split()) if opinion.sentence else ""
+def _trusted_topics(opinions: Sequence[Opinion], vocabulary: Collection[str]) -> set[str]:
+    """One that is only an expression, such as "really helpful", is a mood and not a subject."""
+    grounded = defaultdict(list)
+    for opinion in opinions:
+        if opinion.topic and (opinion.aspect or opinion.topic in vocabulary):
+            grounded[opinion.topic].append(any(_words_said(opinion, opinion.topic).values()))
+    return {topic for topic, found in grounded.items() if sum(found) >= _GROUNDED * len(found)}
+
+
+def _is_plain(phrase: str) -> bool:
+    words = phrase.split()
+    return bool(_PLAIN.fullmatch(phrase)) and not (is_filler(words[0]) or is_filler(words[-1]))

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aspectra.analysis.decoding.opinions import claims_of
 from aspectra.analysis.pipeline import MAX_CHARACTERS, Pipeline, Request
 from aspectra.arrays import Floats, Ints
 from aspectra.monitor import Monitor
-from aspectra.opinions import Analysis, Opinion
+from aspectra.opinions import Analysis, Opinion, Polarity
 from aspectra.text.answers import is_blank
 
 # A subject of one review in a hundred is then in dozens, and the vectors take under 200 MB.
@@ -33,8 +34,12 @@ class Gathered:
     vectors: Floats
     no_category: Floats
 
-    def count_reviews(self, rows: Ints) -> int:
-        return len(set(self.reviews[rows].tolist()))
+    @property
+    def judged(self) -> NDArray[np.bool_]:
+        """False for a thing that is only mentioned, which the model files nowhere."""
+        return np.array(
+            [bool(o.expression) or o.polarity != Polarity.NEUTRAL for o in self.opinions]
+        )
 
 
 def sample(requests: Iterable[Request], monitor: Monitor) -> list[Request]:
