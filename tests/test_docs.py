@@ -3,16 +3,20 @@ import shlex
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
 from aspectra.cli.main import app
+from aspectra.codebook.files import parse_codebook
+from aspectra.model.folder import load_model
 from aspectra.training.recipe import Recipe, load_recipe
 
-from helpers import EXAMPLE, ROOT, blocks, write
+from helpers import EXAMPLE, ROOT, blocks, skip, write
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 @pytest.fixture
@@ -45,7 +49,46 @@ def is_quick(arguments):
     return (name in ("analyze", "report") and "--model" not in rest) or "products.csv" in rest
 
 
-@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_the_tutorial_runs_from_an_export_to_a_second_month(clone):
+    if not load_model(None).finds_expressions:
+        skip("needs a bundled model with topics")
+
+    def do(arguments):
+        done = CliRunner().invoke(app, arguments)
+        assert done.exit_code == 0, (arguments, done.exception)
+        return done.output
+
+    discover, analyze, report, *next_month = commands(TUTORIAL)
+    assert "overall" in do(discover)
+    with open("codebook.toml", "a", encoding="utf-8") as codebook:
+        codebook.writelines(blocks(TUTORIAL, "toml"))
+    assert "No opinion fell under 'home screen widget'" in do(analyze)
+    book = openpyxl.load_workbook("march.xlsx")
+    header, *rows = book["Opinions"].rows
+    text, category = (
+        next(c.column - 1 for c in header if c.value == n) for n in ("text", "category")
+    )
+    row = next(row for row in rows if row[text].value == "Too pricey for students.")
+    row[category].value = "student discount"
+    book.save("march.xlsx")
+    for arguments in (report, *next_month):
+        do(arguments)
+    march, spring = (
+        Path(f"{name}.html").read_text("utf-8").lower() for name in ("march", "spring")
+    )
+    assert "student discount" in march
+    assert "student discount" in spring
+    assert "home screen widget" in spring
+
+
+def test_the_codebook_that_the_docs_show_is_a_valid_one():
+    [shown] = blocks(ROOT / "docs/codebook.md", "toml")
+    assert "sync" in parse_codebook(shown).categories
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page) and page != TUTORIAL], ids=lambda p: p.name
+)
 def test_quick_commands_run_and_the_others_parse(page, clone):
     write(Path("reviews.csv"), "".join(EXAMPLE.read_text("utf-8").splitlines(True)[:6]))
     write(Path("products.csv"), "source,target\nphone,battery\nphone,screen\nscreen,battery\n")
