@@ -16,7 +16,7 @@ from aspectra.model.model import Scheme
 from aspectra.model.schemes import describe_category
 
 # The penalty on a place's move, in units of a vector's squared length.
-_HOLD = 0.5
+_HOLD = 0.3
 _STEPS = 60
 _ANCHORS = 5
 _LISTING = re.compile(r"[,;]|\b(?:and|or)\b")

@@ -16,7 +16,7 @@ from aspectra.result import Result
 _FEWEST_OPINIONS = 20
 _FEWEST_CATEGORIES = 3
 # The cosine above which two categories are near-twins, for places and for Hier-GCN's queries.
-_TWIN_PLACES, _TWIN_QUERIES = 0.8, 0.93
+_TWIN_PLACES, _TWIN_QUERIES = 0.7, 0.93
 _LISTED = 5
 
 
