@@ -33,6 +33,8 @@ _SUPPORT, _SUPPORT_SHARE = 3, 0.005
 _TWIN_NAMES = 0.75
 # More groups are made than are kept, and a name must fit this share as well as the median one.
 _MOST_GROUPS, _POOR_FIT = 32, 0.6
+# A name that fewer reviews use must fit better.
+_WELL_USED, _RARE_FIT = 3, 0.9
 _VERDICT = "general verdict, or recommending it"
 _HEADER = """\
 # Drafted by `aspectra discover` from {reviews:,} reviews. Edit it, and give it to --categories.
@@ -178,12 +180,13 @@ def _named_apart(namer: Namer, groups: Ints) -> list[tuple[Ints, Wording]]:
 
 def _best_named(named: list[tuple[Ints, Wording]]) -> list[tuple[Ints, Wording]]:
     """A group that no name fits is a pile of odds and ends."""
-    fits = [wording.fit for _, wording in named]
-    least = _POOR_FIT * np.median(fits or [0])
+    usual = np.median([wording.fit for _, wording in named] or [0])
+
+    def fits(wording: Wording) -> bool:
+        return bool(wording.fit >= usual * (_POOR_FIT if wording.uses >= _WELL_USED else _RARE_FIT))
+
     ranked = sorted(named, key=lambda each: -each[1].fit * np.log(len(each[0])))
-    fitting = [
-        each for n, each in enumerate(ranked) if each[1].fit >= least or n < FEWEST_CATEGORIES
-    ]
+    fitting = [each for n, each in enumerate(ranked) if fits(each[1]) or n < FEWEST_CATEGORIES]
     return fitting[: MOST_CATEGORIES - 1]
 
 

@@ -23,7 +23,7 @@ _STEM = 4
 _GROUNDED, _PARAPHRASE = 0.4, 0.25
 _CANDIDATES, _DESCRIBING = 12, 5
 # What counts in a name beside its likeness to the group: how many use it, its mood, its vagueness.
-_USE, _MOOD, _VAGUE = 0.1, 0.4, 0.2
+_USE, _MOOD, _VAGUE = 0.2, 0.4, 0.2
 # A second word joins a name if it is unlike the first, and nearly as common and as fitting.
 _UNLIKE, _RIVAL, _AS_NEAR = 0.5, 0.5, 0.8
 # A topic is listed under the group that has this share of its opinions.
@@ -31,13 +31,17 @@ _TOPIC_SHARE, _MOST_TOPICS = 0.75, 12
 
 
 class Wording(NamedTuple):
-    """`place` is the name's, and `fit` its cosine with the group's centre."""
+    """`place` is the name's, and `fit` its cosine with the group's centre.
+
+    `uses` counts the group's reviews that have the name's words.
+    """
 
     name: str
     description: str
     topics: tuple[str, ...]
     place: Floats
     fit: float
+    uses: float
 
 
 class Namer:
@@ -97,6 +101,7 @@ class Namer:
             self._topics_of(members),
             unit(places[chosen].sum(axis=0)),
             float(fits[first]),
+            sum(uses[keys[index]] for index in chosen),
         )
 
     def _uses_among(self, members: Iterable[int]) -> dict[str, float]:
