@@ -67,6 +67,7 @@ class UnlabelledSettings(Settings):
 
 class DistilSettings(Settings):
     teacher: str | None = None
+    retain: bool = False
     weight: float = Field(default=1.0, ge=0)
     per_epoch: PositiveInt | None = None
     unlabelled: tuple[UnlabelledSettings, ...] = ()
@@ -186,6 +187,7 @@ class Recipe(Settings):
         terms, categories = self.terms, self.categories
         terms_alone = terms.enabled and not categories.enabled
         paper_sized = categories.queries == "free" and categories.width == "encoder"
+        taught = bool(self.distil.teacher) or self.distil.retain
         rules = {
             "terms.pairs needs terms enabled and categories.enabled = false": (
                 not terms.pairs or terms_alone
@@ -203,11 +205,11 @@ class Recipe(Settings):
                     and not (self.is_baseline or terms.pairs or self.graph.conditioned)
                 )
             ),
-            "distil.teacher needs opinions.enabled": (
-                self.opinions.enabled or not self.distil.teacher
+            "distil.teacher and distil.retain need opinions.enabled": (
+                self.opinions.enabled or not taught
             ),
-            "distil.unlabelled needs distil.teacher": (
-                bool(self.distil.teacher) or not self.distil.unlabelled
+            "distil.unlabelled needs distil.teacher or distil.retain": (
+                taught or not self.distil.unlabelled
             ),
             "TNet needs lstm.encoder = true": self.lstm.encoder or "tnet" not in terms.head,
             "tnet-att takes no graph": terms.head != "tnet-att" or self.graph.folder is None,

@@ -102,6 +102,7 @@ def prepare(recipe: Recipe, start: Start, monitor: Monitor) -> Prepared:
         item
         for settings in recipe.distil.unlabelled
         for item in unlabelled_items(settings, base.segmenter, schemes, withheld, monitor)
+        if recipe.distil.teacher or len(item.sentences) == 1
     ]
     for item in unlabelled:
         item.frequency = (recipe.distil.per_epoch or len(unlabelled)) / len(unlabelled)

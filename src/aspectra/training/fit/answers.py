@@ -52,6 +52,12 @@ class Layout:
         # An untrained tagger marks nearly every word.
         return found[: _MOST_CANDIDATES_AN_ITEM * len(self.in_word)]
 
+    @torch.no_grad()
+    def terms(self, tags: Tensor) -> Tensor:
+        """(k, 3): the pass, first token and stop of each tagged stretch."""
+        spans, sentences = (each[len(self.sentences) :] for each in self._stretches(tags))
+        return torch.cat([self.sentences[sentences, :1], spans], dim=1)
+
     def _stretches(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """An empty stretch for each sentence, then the marked ones: (m, 2), and their sentences."""
         tags = (

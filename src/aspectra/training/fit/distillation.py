@@ -90,7 +90,7 @@ class Distillation:
             ("expression_tagger", weights.expression_weight),
         ):
             tags.append(teacher.network.parts[name](theirs))
-            gaps = _divergence(student.network.parts[name](states), tags[-1])
+            gaps = divergence(student.network.parts[name](states), tags[-1])
             yield weight * (gaps * layout.starts_word).sum()
 
         candidates = layout.candidates(*tags)
@@ -104,28 +104,26 @@ class Distillation:
         share = torch.where(candidates[:, 2] == 0, share / 3, share)
         yield weights.link_weight * (_binary(ours, target, LINK) * ~bare).sum()
         each = weights.request_weight * _binary(ours, target, REQUEST)
-        each += weights.topic_weight * _divergence(student.topics(ours), teacher.topics(target), 1)
+        each += weights.topic_weight * divergence(student.topics(ours), teacher.topics(target), 1)
         each += _TOPIC_VECTOR_WEIGHT * (1 - (ours.vectors[:, 0] * target.vectors[:, 0]).sum(dim=-1))
         if self._is_parent:
             yield (share * each).sum()
             return
 
-        each += weights.polarity_weight * _divergence(
-            ours.logits[:, :LINK], target.logits[:, :LINK]
-        )
+        each += weights.polarity_weight * divergence(ours.logits[:, :LINK], target.logits[:, :LINK])
         each += _PLACE_WEIGHT * (ours.vectors[:, 1] - target.vectors[:, 1]).square().sum(dim=-1)
         none = ours.logits[:, NO_CATEGORY], target.logits[:, NO_CATEGORY]
         each += 0.1 * functional.smooth_l1_loss(*none, reduction="none")
         yield (share * each).sum()
         terms = candidates[(candidates[:, 2] == 0) & ~bare][:, [0, 3, 4]]
-        gaps = _divergence(
+        gaps = divergence(
             student.term_polarity(states, terms), teacher.term_polarity(theirs, terms)
         )
         yield self._recipe.terms.polarity_weight * gaps.sum()
         if count := len(student.network.schemes):
             schemes = _ask_about(batch, count)
             asked = torch.tensor(schemes, device=ids.device)[candidates[:, 0]]
-            gaps = _divergence(student.categories(ours, asked), teacher.categories(target, asked))
+            gaps = divergence(student.categories(ours, asked), teacher.categories(target, asked))
             yield weights.category_weight * (share * gaps).sum()
             kinds = [
                 (s, False) for s, item in zip(schemes, batch, strict=True) for _ in item.sentences
@@ -140,9 +138,7 @@ class Distillation:
             self._teacher.sentences(theirs, sentences, kinds),
             strict=True,
         ):
-            target = present.sigmoid()
-            gaps = functional.binary_cross_entropy_with_logits(presence, target, reduction="none")
-            gaps = gaps + target * _divergence(polarity, felt)
+            gaps = category_divergence(presence, polarity, present, felt)
             yield self._recipe.categories.weight * (gaps * real).sum()
 
 
@@ -157,12 +153,21 @@ def _ask_about(batch: Sequence[Item], count: int) -> list[int]:
     ]
 
 
-def _divergence(logits: Tensor, target: Tensor, temperature: float = _TEMPERATURE) -> Tensor:
+def divergence(logits: Tensor, target: Tensor, temperature: float = _TEMPERATURE) -> Tensor:
     """Of softened distributions over the last axis, with gradients of the usual size."""
     ours, theirs = ((each.float() / temperature).log_softmax(dim=-1) for each in (logits, target))
     return temperature * (theirs.exp() * (theirs - ours)).sum(dim=-1)
 
 
+def category_divergence(
+    presence: Tensor, polarity: Tensor, present: Tensor, felt: Tensor
+) -> Tensor:
+    """Hier-GCN's loss, with a teacher's logits `present` and `felt` for the labels."""
+    target = present.sigmoid()
+    gaps = functional.binary_cross_entropy_with_logits(presence, target, reduction="none")
+    return gaps + target * divergence(polarity, felt)
+
+
 def _binary(ours: Answers, target: Answers, column: int) -> Tensor:
     both = (functional.pad(each.logits[:, column, None], (0, 1)) for each in (ours, target))
-    return _divergence(next(both), next(both))
+    return divergence(next(both), next(both))

@@ -16,6 +16,7 @@ from aspectra.training.fit.codebooks import Codebooks
 from aspectra.training.fit.distillation import Distillation
 from aspectra.training.fit.losses import Objective, weighted
 from aspectra.training.fit.phrases import Phrases
+from aspectra.training.fit.retention import Retention
 from aspectra.training.fit.setup import Setup
 from aspectra.training.fit.space import Space
 
@@ -45,6 +46,7 @@ class OpinionObjective(Objective):
         self._distillation = None
         if teacher or setup.inheritance:
             self._distillation = Distillation(setup, self._reader, teacher)
+        self._retention = Retention(setup, self._reader) if setup.elder else None
 
         self._spelt = space.of_phrases(list(subjects.spellings))
         self._topic_targets = (_SPREAD_SHARPNESS * self._spelt @ topics.described.T).softmax(dim=1)
@@ -69,6 +71,8 @@ class OpinionObjective(Objective):
         ]
         if self._phrases:
             losses.append(weights.phrase_weight * self._phrases.loss(batch, states))
+        if self._retention:
+            losses += self._retention.losses(batch, states)
         if self._distillation:
             ids = pad_ids([item.ids for item in batch], self._pad_id)[0].to(states.device)
             losses += self._distillation.losses(batch, layout, ids, states, mask)

@@ -8,6 +8,7 @@ import torch
 
 from aspectra.errors import InputError
 from aspectra.model.manifest import Filing, SchemeInfo
+from aspectra.model.model import Model
 from aspectra.monitor import Monitor
 from aspectra.nn.architecture import Architecture
 from aspectra.nn.baselines.lstm import LstmEncoder
@@ -28,11 +29,14 @@ from aspectra.training.recipe import Recipe
 
 @dataclass(frozen=True)
 class Setup:
+    """`elder` is the format-1 model that the run starts from and is held to, if it is."""
+
     recipe: Recipe
     prepared: Prepared
     base: Base
     inheritance: Inheritance | None
     network: Network
+    elder: Model | None = None
 
     @property
     def items(self) -> list[Item]:
@@ -121,7 +125,15 @@ def build(recipe: Recipe, start: Start, prepared: Prepared) -> Setup:
             part.freeze(
                 word_embeddings=training.freeze_word_embeddings, layers=training.frozen_layers
             )
-    setup = Setup(recipe, prepared, base, inheritance, network)
+    elder = None
+    if recipe.distil.retain:
+        if not warm or warm.model.finds_expressions or not warm.model.has("categories"):
+            raise InputError(
+                "distil.retain needs a format-1 model with categories for the encoder."
+            )
+        elder = warm.model
+        warm.lend_hier_gcn(network, prepared.schemes)
+    setup = Setup(recipe, prepared, base, inheritance, network, elder)
     if inheritance:
         setup.read_descriptions()
         inheritance.load_schemes(network, prepared.schemes)

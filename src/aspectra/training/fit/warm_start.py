@@ -1,5 +1,6 @@
 """Read a model folder's weights back into torch, so that training can carry on from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from torch import Tensor, nn
 
 from aspectra.errors import ModelError
 from aspectra.model.folder import TOKENIZER, load_model, model_folder
+from aspectra.model.manifest import SchemeInfo
 from aspectra.model.model import Model
+from aspectra.nn.network import Network
 from aspectra.training.fit.encoders import build_encoder
 from aspectra.training.fit.weights import Fitted, weights_beside
 
@@ -40,6 +43,18 @@ class WarmStart:
             shared = {k: heads[f"{name}.{k}"] for k in own if f"{name}.{k}" in heads}
             if all(own[key].shape == shared[key].shape for key in shared):
                 part.load_state_dict(shared, strict=False)
+
+    def lend_hier_gcn(self, network: Network, schemes: Sequence[SchemeInfo]) -> None:
+        """Start a network's reading of sentences from this format-1 model's, and its queries."""
+        own = {
+            k.removeprefix("categories."): v
+            for k, v in self.heads.items()
+            if k.startswith("categories.")
+        }
+        network.parts["sentence"].load_state_dict(own)
+        for index, info in enumerate(schemes):
+            if (scheme := self.model.schemes.get(info.name)) and scheme.info.names == info.names:
+                network.set_scheme(index, torch.tensor(scheme.queries), network.scheme(index)[1])
 
 
 def warm_start(encoder: str) -> WarmStart | None:
