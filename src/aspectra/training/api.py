@@ -34,11 +34,22 @@ def train(
 ) -> Path:
     """Train on labelled files or named benchmarks, and write a model folder.
 
-    The recipe is "fine-tune", which carries on from the bundled model or from the model that
-    `encoder` names, or "single-pass" if `encoder` is a plain one. `labels` come on top of the
-    corpora that the recipe lists. `encoder`, `graph`, `reviews`, `linker`, `epochs` and `seed`
-    override the recipe's, and `explain` adds the explainers. After an interruption, the same call
-    resumes.
+    After an interruption, the same call resumes. Returns the folder.
+
+    Args:
+        labels: Files or names, which come on top of the corpora that the recipe lists.
+        output: A new or empty folder, or a model to replace.
+        recipe: A packaged recipe or a TOML file. The default is "fine-tune", which carries on from
+            a model, or "single-pass" if `encoder` is a plain one.
+        encoder: A Hugging Face id or folder, "bundled", or a model folder.
+        graph: A folder from `build_graph`, whose entities the model learns.
+        reviews: Unlabelled reviews, which choose the entities that are kept.
+        linker: "offline", or the web service "wikifier" or "spotlight".
+        explain: Whether to fit the explainers too.
+        epochs: In the place of the recipe's.
+        seed: In the place of the recipe's.
+        keep_checkpoint: Whether to keep the stages' files beside `output`.
+        monitor: Where notes and progress go.
     """
     require_extra("train", "Training", "torch", "transformers", "accelerate", "onnx", "msgspec")
     if recipe is None:
@@ -82,6 +93,16 @@ def adapt(
     """Continue an encoder's pre-training on unlabelled reviews, and write it to a folder.
 
     `train` takes that folder as its `encoder`. After an interruption, the same call resumes.
+
+    Args:
+        reviews: Files in any format that `analyze_file` reads.
+        output: A new or empty folder.
+        encoder: A Hugging Face id or folder that has its masked-word head.
+        text_column: The reviews' column, if it is not to be guessed.
+        limit: How many reviews to take, at random.
+        epochs: Passes over them.
+        seed: Decides the sample and the hidden words.
+        monitor: Where notes and progress go.
     """
     require_extra("train", "Adapting an encoder", "torch", "transformers", "accelerate")
     from aspectra.training.adapt.masked_words import run_adaptation
