@@ -78,10 +78,13 @@ class Analyzer:
     ) -> Self:
         """Open the bundled model, a model folder, or a Hugging Face id.
 
-        `categories` is a scheme's name, a list of your own categories, a mapping of them to
-        descriptions, a codebook as a mapping, or a file of any of these. The linkers "wikifier" and
-        "spotlight" send sentences to those services. `threads` defaults to every core. `device` is
-        "cpu" or "cuda".
+        Args:
+            model: A folder or an id. By default, the bundled model.
+            categories: A scheme's name, a list of your own categories, a mapping of them to
+                descriptions, a codebook as a mapping, or a file of any of these.
+            linker: "offline", or "wikifier" or "spotlight", which send sentences to that service.
+            threads: The number of workers. By default, one for each core.
+            device: "cpu", "cuda", or one such as "cuda:1".
         """
         loaded = load_model(model, linker=linker, device=device)
         pipeline = Pipeline(loaded, resolve_scheme(loaded, categories), worker_count(threads))
@@ -92,7 +95,7 @@ class Analyzer:
         return cls(pipeline, origin.with_categories(categories, loaded))
 
     def with_categories(self, categories: Categories) -> Self:
-        """An analyzer for other categories, which shares this one's model."""
+        """An analyzer for other `categories`, given as for `load`, which shares this one's model."""
         model = self._pipeline.model
         pipeline = replace(self._pipeline, scheme=resolve_scheme(model, categories))
         return type(self)(
@@ -110,12 +113,12 @@ class Analyzer:
         return self._pipeline.labels
 
     def analyze(self, text: str, *, explain: bool = False) -> Analysis:
-        """The opinions in one text, of any length."""
+        """The opinions in one `text`. `explain` adds the words and entities behind each."""
         [analysis] = self.analyze_many([text], explain=explain)
         return analysis
 
     def analyze_many(self, texts: Iterable[str], *, explain: bool = False) -> Iterator[Analysis]:
-        """One analysis for each text, in order.
+        """One analysis for each of the `texts`, in order. `explain` is as for `analyze`.
 
         To fill its batches, it reads up to 384 sentences ahead for each thread.
         """
@@ -139,7 +142,7 @@ class Analyzer:
         """The polarity of aspects that you name, as strings or as (start, end) offsets.
 
         A string stands for each of its whole-word occurrences, in any letter case. One that the
-        text lacks gives a warning and no opinion.
+        text lacks gives a warning and no opinion. `text` and `explain` are as for `analyze`.
         """
         pipeline = replace(self._pipeline, explain=explain)
         pipeline.check_ability(classify=True)

@@ -41,9 +41,18 @@ def evaluate(
 
     Without `categories`, an example that names its scheme is analysed under it, and the scores are
     pooled. For the rest, the scheme is the model's own that has the labels' categories, or else
-    one made from their names. `explain` also measures how faithful the explanations are.
-    `against` is another model, to compare with example by example. `linker`, `threads` and
-    `device` are as for `Analyzer`, and `monitor` gets the notes and warnings.
+    one made from their names.
+
+    Args:
+        labels: A file or a name, with ":dev" or the like after it for another split.
+        model: A model folder or a Hugging Face id. By default, the bundled model.
+        against: Another model, to compare with example by example.
+        categories: As for `Analyzer.load`.
+        explain: Also measure how faithful the explanations are.
+        linker: As for `Analyzer.load`.
+        threads: The number of workers. By default, one for each core.
+        device: "cpu", "cuda", or one such as "cuda:1".
+        monitor: Is given the notes and warnings. By default they are logged.
     """
     check_path(labels)
     monitor = monitor or Monitor()
