@@ -21,11 +21,25 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews.
+# Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews, and the feedback
+# corpora lie beside ASPECTRA_DATA.
+model: build/bundled build/feedback-graph
+	ln -sfn $(abspath $(REVIEWS)) build/reviews
+	$(BIN)/aspectra train --recipe default --graph build/feedback-graph -o build/default --keep-checkpoint
+	rm -r src/aspectra/bundled && cp -r build/default src/aspectra/bundled
+
+NAMED = $(addprefix feedback-,airlines apps banks beauty clothing electronics healthcare hotels \
+	insurers made-up products restaurants saas shoes shops telecoms workplaces) \
+	semeval-2014-laptops semeval-2014-restaurants mams-terms memd-laptops memd-restaurants \
+	memd-hotels oats-hotels oats-groceries phone-asqp \
+	$(addprefix dmaste-,beauty electronics fashion home)
+build/feedback-graph: | $(VENV)/.dev
+	$(BIN)/aspectra graph build $(NAMED) -o $@ --threads 1
+
 TRAIN = $(BIN)/aspectra train --graph build/wordnet \
 	$(addprefix --reviews ,$(wildcard $(REVIEWS)/*.jsonl.gz))
-model: build/bundled-start
-	$(TRAIN) --recipe bundled -o src/aspectra/bundled
+build/bundled: | build/bundled-start
+	$(TRAIN) --recipe bundled -o $@
 
 build/bundled-start: | $(VENV)/.dev build/wordnet
 	$(TRAIN) --recipe bundled-start -o $@

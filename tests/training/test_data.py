@@ -15,7 +15,7 @@ from aspectra.training.export.calibration import fit_calibration
 from aspectra.training.fit.setup import set_up
 from aspectra.training.recipe import load_recipe
 
-from helpers import Notes, write
+from helpers import ROOT, Notes, write
 
 
 def corpus(path, *records):
@@ -36,15 +36,17 @@ def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_
     assert [split.excluded for split in splits] == [1, 1]
 
 
-def test_the_bundled_recipe_sees_no_reported_test_sentence(benchmarks):
+def test_the_bundled_recipe_sees_no_reported_test_sentence(real_data, monkeypatch):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
     names += ["mams-terms", "oats-hotels", "oats-groceries", "oats-courses", "phone-asqp"]
+    names += ["fabsa", "feedback", "feedback-made-up", "feedback-courses", "feedback-games"]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
-    splits, _ = split_corpora(load_recipe("bundled"))
+    monkeypatch.chdir(ROOT)
+    splits, _ = split_corpora(load_recipe("default"))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000
     assert used.isdisjoint(tests)
-    assert not any("courses" in split.name for split in splits)
+    assert not any(name in split.name for split in splits for name in ("courses", "games", "fabsa"))
 
 
 def test_corpora_share_an_item_and_each_teaches_only_its_layers(tmp_path, tiny_recipe):

@@ -5,12 +5,17 @@ from itertools import product
 from random import Random
 
 import pytest
+import torch
 
 from aspectra import Analyzer, AspectraError, evaluate, train
 from aspectra.model.folder import load_model
-from aspectra.training.recipe import packaged
+from aspectra.training.fit.answers import Reader
+from aspectra.training.fit.retention import Retention
+from aspectra.training.fit.setup import set_up
+from aspectra.training.fit.warm_start import stored_weights
+from aspectra.training.recipe import load_recipe, packaged
 
-from helpers import Notes, write
+from helpers import TINY_MODEL, Notes, write
 
 THINGS = {"pizza": "food", "soup": "food", "waiter": "service", "staff": "service"}
 WORDS = {"great": "positive", "lovely": "positive", "awful": "negative", "bad": "negative"}
@@ -158,3 +163,22 @@ def test_a_teacher_without_float_weights_is_named(folder, tmp_path):
     settings = (folder / "teacher.toml").read_text() + '[distil]\nteacher = "nowhere"\n'
     with pytest.raises(AspectraError, match="--keep-checkpoint"):
         train(folder / "labels.jsonl", tmp_path / "m", recipe=write(tmp_path / "r.toml", settings))
+
+
+def test_a_format_1_start_lends_hier_gcn_and_holds_the_terms_to_its_own(folder):
+    changes = {"corpora": [{"labels": str(folder / "labels.jsonl")}], "distil.retain": True}
+    recipe = load_recipe(folder / "teacher.toml", changes | {"encoder": str(TINY_MODEL)})
+    setup = set_up(recipe, Notes())
+    network, lone = setup.network.eval(), [i for i in setup.items if len(i.sentences) == 1][:1]
+    lone[0].candidates.clear()
+    retention = Retention(setup, Reader(network, [setup.schemes[0].filing]))
+
+    def gaps():
+        states = torch.from_numpy(setup.elder.encode(lone[0].ids))
+        return [loss.item() for loss in retention.losses(lone, states)]
+
+    assert gaps()[:2] == pytest.approx([0, 0], abs=1e-4)
+    network.parts["tagger"].classify.weight.data *= -1
+    assert gaps()[0] > 1
+    lent = stored_weights((TINY_MODEL / "categories.onnx").read_bytes())["polarity.weight"]
+    assert torch.equal(network.parts["sentence"].polarity.weight, lent)

@@ -95,7 +95,7 @@ class Analyzer:
         return cls(pipeline, origin.with_categories(categories, loaded))
 
     def with_categories(self, categories: Categories) -> Self:
-        """An analyzer for other `categories`, given as for `load`, which shares this one's model."""
+        """An analyzer for other `categories`, as for `load`, which shares this one's model."""
         model = self._pipeline.model
         pipeline = replace(self._pipeline, scheme=resolve_scheme(model, categories))
         return type(self)(

@@ -42,7 +42,7 @@ class CategorySettings(Settings):
 
 class OpinionSettings(Settings):
     enabled: bool = False
-    space: str = "sentence-transformers/all-mpnet-base-v2"
+    space: str = "sentence-transformers/all-MiniLM-L6-v2"
     width: PositiveInt = 256
     topics: str | None = None
     themes: tuple[str, ...] = ()
@@ -154,6 +154,7 @@ class ExportSettings(Settings):
 
 class Recipe(Settings):
     encoder: str = "intfloat/e5-small-v2"
+    origin: str | None = None
     tokenizer: str | None = None
     adapted: bool = False
     inherit: bool = False

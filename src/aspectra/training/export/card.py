@@ -34,6 +34,7 @@ _NOT_SHOWN: dict[str, Any] = {
     "corpora": True,
     "data": True,
     "graph": {"folder", "reviews"},
+    "origin": True,
     "tokenizer": True,
     "opinions": {"space", "topics", "themes", "unseen", "unseen_descriptions"},
     "distil": {"teacher", "unlabelled"},
@@ -65,7 +66,8 @@ def write_card(
     chosen.append("the calibration")
     sections = [
         "# Aspectra model",
-        f"Fine-tuned from `{encoder}`, whose licence and training data also apply. It {abilities}. "
+        f"Fine-tuned from {recipe.origin or f'`{encoder}`'}. "
+        f"That model's licence and training data also apply. It {abilities}. "
         f"Language: {recipe.language or 'that of its training data'}. "
         "Open this folder with `Analyzer.load` or `aspectra analyze --model`.",
         _table(["Scheme", "Categories"], schemes),
@@ -128,13 +130,15 @@ def _data_notes(setup: Setup) -> Iterator[str]:
         )
     if recipe.opinions.themes:
         yield "It learned to read descriptions from codebooks drawn from a language model's themes."
-    if recipe.distil.teacher:
+    if recipe.distil.teacher or recipe.distil.retain:
         files = ", ".join(Path(each.reviews).name for each in recipe.distil.unlabelled)
+        teacher = "the model that it started from"
+        if recipe.distil.teacher:
+            teacher = f"a teacher, `{Path(recipe.distil.teacher).name}`"
         yield (
-            "It also learned from the probabilities of a teacher, "
-            f"`{Path(recipe.distil.teacher).name}`, on these texts"
+            f"It also learned from the probabilities of {teacher}, on training texts"
             + (f" and on unlabelled reviews ({files})." if files else ".")
-            + " None of the teacher's labels is validation data."
+            + " None of those is validation data."
         )
     if unseen := ", ".join(Path(name).name for name in recipe.opinions.unseen):
         yield f"How your own categories are read was chosen on {unseen}, which were not trained on."
