@@ -9,9 +9,11 @@ to benchmarks/results/own.jsonl. Run `labels` on an idle machine, since it is ti
 
 import argparse
 import csv
+import json
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -33,19 +35,29 @@ DESCRIBED = {
 FOREIGN = ("parking", "delivery", "battery", "breakfast")
 
 
+def labelled_part(work: Path) -> Path:
+    """Four in five of the test sentences have no labels, though they hold opinions. Scored too,
+    each right answer on them would count as a confident mistake."""
+    path = work / "courses.jsonl"
+    examples = [e for e in load_corpus(COURSES, split="test").examples if e.opinions]
+    records = ({"text": e.text, "opinions": [o.to_dict() for o in e.opinions]} for e in examples)
+    path.write_text("".join(json.dumps(each) + "\n" for each in records))
+    return path
+
+
 def figures(result: Evaluation) -> dict[str, object]:
     return {
         "f1": result.categories.f1,
         "interval": result.categories.f1_interval,
-        "with_opinion_free": result.categories_all_sentences.f1,
-        "calibration_error": result.calibration_error.get("implied"),
+        "calibration_error": result.calibration_error.get("opinion"),
         "by_category": {name: score.f1 for name, score in result.categories.labels.items()},
     }
 
 
 def categories(model: str | None) -> None:
     for way, given in {"names": list(DESCRIBED), "descriptions": DESCRIBED}.items():
-        result = evaluate(COURSES, model=model, categories=given)
+        with tempfile.TemporaryDirectory() as work:
+            result = evaluate(labelled_part(Path(work)), model=model, categories=given)
         record("own", {"experiment": "categories", "given": way}, figures(result))
     texts = [example.text for example in load_corpus(COURSES, split="test").examples]
     analyses = Analyzer.load(model, categories=[*DESCRIBED, *FOREIGN]).analyze_many(texts)
@@ -78,7 +90,7 @@ def labels(model: str | None, work: Path, counts: list[int]) -> None:
         started = time.monotonic()
         subprocess.run([*command, *(["--encoder", model] if model else [])], check=True)
         seconds = round(time.monotonic() - started)
-        result = evaluate(COURSES, model=folder, categories="custom")
+        result = evaluate(labelled_part(work), model=folder, categories="custom")
         key = {"experiment": "labels", "sentences": count}
         record("own", key, figures(result) | {"seconds": seconds})
 

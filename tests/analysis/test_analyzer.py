@@ -163,7 +163,4 @@ def test_own_categories_keep_their_spelling(analyzer, tmp_path):
 
 def test_a_misspelt_scheme_is_warned_of(analyzer, caplog):
     assert list(analyzer.with_categories("restaurant").labels) == ["restaurant"]
-    assert (
-        "not one of the model's schemes (general, hotels, laptops, phones, restaurants)"
-        in caplog.text
-    )
+    assert "not one of the model's schemes (airlines, apps, clothing, general," in caplog.text

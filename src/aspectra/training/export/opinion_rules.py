@@ -21,9 +21,9 @@ from aspectra.training.recipe import OpinionSettings
 
 _Grid = Mapping[str, Sequence[float]]
 _FINDING: _Grid = {
-    "expression_threshold": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
-    "judged_threshold": (0.5, 0.7, 0.85, 0.95),
-    "term_share": (0.0, 0.3, 0.6),
+    "expression_threshold": (0.4, 0.5, 0.6, 0.7, 0.8),
+    "judged_threshold": (0.4, 0.6, 0.8, 0.95),
+    "term_share": (0.3, 0.55, 0.8),
 }
 _BY_SENTENCE: _Grid = {
     "sentence": (0.0, 0.5, 1.0, 2.0),
@@ -32,6 +32,8 @@ _BY_SENTENCE: _Grid = {
     "none": (-3.0, -1.5, 0.0, 1.5),
     "polarity": (0.0, 0.3, 0.6),
 }
+# Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count.
+_FROM_SENTENCES = {"sentence": 1.0, "floor": 0.25, "implied": 0.7, "polarity": 0.3}
 _OWN: _Grid = {
     "none": (-3.0, -2.0, -1.0, 0.0, 1.0),
     "aspect": (0.0, 2.0, 4.0, 6.0, 9.0),
@@ -44,6 +46,8 @@ _TOPICS: _Grid = {
 }
 # A setting leaves its default only for a gain of this many points.
 _WORTH = 0.05
+# One scheme's validation set is small, so more of a gain on it is chance.
+_WORTH_FOR_ONE = 0.5
 # How many opinions' worth of belief a scheme's calibration has in the one that it starts from.
 _SHARED_BELIEF = 30.0
 _MOST_UNSEEN = 500
@@ -113,7 +117,7 @@ def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
         return term_f1(_found(replace(candidate, schemes={}), with_terms))
 
     def finding(candidate: Model) -> float:
-        return _feedback(candidate, reviews)["f1"] + terms(candidate) / 2
+        return _feedback(candidate, reviews)["f1"] + terms(candidate)
 
     def requests(candidate: Model) -> float:
         return _feedback(replace(candidate, schemes={}), reviews)["requests"]
@@ -128,8 +132,14 @@ def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
     model = _climb(model, {"named_share": (0.2, 0.4, 0.6, 0.8, 1.0)}, accuracy)
 
     # The schemes that only feedback scores have a few dozen reviews each, so they share settings.
-    apart = {each.held_out.scheme for each in others if each.found}
+    apart = {
+        each.held_out.scheme
+        for each in others
+        if any(Layer.CATEGORIES in e.layers for e, _ in each.found)
+    }
     groups = [[name] for name in model.schemes if name in apart]
+    for [name] in groups:
+        model = with_scheme(model, name, **_FROM_SENTENCES)
     for names in filter(None, [*groups, [name for name in model.schemes if name not in apart]]):
         own = [each for each in sets if each.held_out.scheme in names]
         model = _climb(model, _BY_SENTENCE, lambda m, own=own: _categories(m, own), names)  # type: ignore[misc]
@@ -140,13 +150,13 @@ def _climb(
     model: Model, grid: _Grid, score: Callable[[Model], float], schemes: Sequence[str] = ()
 ) -> Model:
     """Take each key's best value in turn. With `schemes`, the keys are those of their filings."""
-    best = score(model)
+    best, worth = score(model), _WORTH_FOR_ONE if len(schemes) == 1 else _WORTH
     for key, values in grid.items():
         for value in values:
             candidate = model if schemes else with_rules(model, **{key: value})
             for name in schemes:
                 candidate = with_scheme(candidate, name, **{key: value})
-            if candidate.manifest != model.manifest and (found := score(candidate)) > best + _WORTH:
+            if candidate.manifest != model.manifest and (found := score(candidate)) > best + worth:
                 model, best = candidate, found
     return model
 
