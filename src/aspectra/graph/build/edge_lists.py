@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from aspectra.graph.build.spool import SourceCounts, Spool
 from aspectra.tables.columns.vocabulary import fold
-from aspectra.tables.formats.csv import Dialect, Rows
+from aspectra.tables.formats.csv_rows import Dialect, Rows
 
 PATH_SEPARATOR = " > "
 _NUMBERING = re.compile(r"\A\d+ - ")
