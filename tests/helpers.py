@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -133,6 +134,8 @@ def save_results(path, results):
 def serving(*arguments, **options):
     """`aspectra serve` on a free port of loopback. Yields the process and its address."""
     command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
+    if os.name == "posix":  # under nohup it would inherit, and keep, an ignored SIGHUP
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options) as process:
         try:
             yield process, re.search(r"http://\S+(?=/ )", process.stderr.readline())[0]

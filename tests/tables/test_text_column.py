@@ -86,16 +86,16 @@ def test_a_table_without_reviews_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "column", "with_text"),
+    ("name", "column", "with_text", "scheme"),
     [
-        ("smart-speaker.tsv", "verified_reviews", 198),
-        ("groceries.csv", "Text", 200),
-        ("app-store.csv", "Review", 200),
-        ("fashion.json", "reviewText", 199),
-        ("insurer-utf16.csv", "review_text", 200),
+        ("smart-speaker.tsv", "verified_reviews", 198, "general"),
+        ("groceries.csv", "Text", 200, "general"),
+        ("app-store.csv", "Review", 200, "apps"),
+        ("fashion.json", "reviewText", 199, "clothing"),
+        ("insurer-utf16.csv", "review_text", 200, "general"),
     ],
 )
-def test_real_exports_need_no_flags(real_data, tmp_path, name, column, with_text):
+def test_real_exports_need_no_flags(real_data, tmp_path, name, column, with_text, scheme):
     found = read(real_data / "exports" / name)
     assert (len(found), found[0].column) == (200, column)
     assert sum(each.is_readable for each in found) == with_text
@@ -103,7 +103,7 @@ def test_real_exports_need_no_flags(real_data, tmp_path, name, column, with_text
 
     notes = Notes()
     summary = analyze_file(real_data / "exports" / name, limit=12, monitor=notes)
-    assert summary.scheme == "general"
+    assert summary.scheme == scheme
     assert len(notes.warnings) == (
         name in ("insurer-utf16.csv", "app-store.csv")
     )  # Finnish, Spanish

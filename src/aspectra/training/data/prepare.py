@@ -49,7 +49,7 @@ class Prepared:
     subjects: Subjects | None
     knowledge: Knowledge | None
     first_gate: list[bool] | None
-    random_state: bytes = b""
+    random_state: bytes
 
 
 def prepare(recipe: Recipe, start: Start, monitor: Monitor) -> Prepared:

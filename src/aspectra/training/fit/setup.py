@@ -107,8 +107,7 @@ def build(recipe: Recipe, start: Start, prepared: Prepared) -> Setup:
     if inheritance:
         architecture = inheritance.architecture(architecture, own_graph=knowledge is not None)
     entities = knowledge.embedding if knowledge else fixed
-    if prepared.random_state:
-        torch.set_rng_state(torch.frombuffer(bytearray(prepared.random_state), dtype=torch.uint8))
+    torch.set_rng_state(torch.frombuffer(bytearray(prepared.random_state), dtype=torch.uint8))
     network = Network(
         encoder=base.encoder,
         architecture=architecture,

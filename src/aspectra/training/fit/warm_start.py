@@ -51,7 +51,14 @@ class WarmStart:
             for k, v in self.heads.items()
             if k.startswith("categories.")
         }
-        network.parts["sentence"].load_state_dict(own)
+        try:
+            # Some folders were written before the head had this weight.
+            network.parts["sentence"].load_state_dict({"evidence": torch.zeros(1)} | own)
+        except RuntimeError:
+            raise ModelError(
+                f"The Hier-GCN of {self.folder} is not of this recipe's size. Give [categories] "
+                "the settings that it was trained with, or switch distil.retain off."
+            ) from None
         for index, info in enumerate(schemes):
             if (scheme := self.model.schemes.get(info.name)) and scheme.info.names == info.names:
                 network.set_scheme(index, torch.tensor(scheme.queries), network.scheme(index)[1])
