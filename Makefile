@@ -25,6 +25,7 @@ lint: $(VENV)/.dev
 # corpora lie beside ASPECTRA_DATA.
 model: build/bundled build/feedback-graph
 	ln -sfn $(abspath $(REVIEWS)) build/reviews
+	$(BIN)/python scripts/restore_labels.py $(REVIEWS) build/sentences
 	$(BIN)/aspectra train --recipe default --graph build/feedback-graph -o build/default --keep-checkpoint
 	rm -r src/aspectra/bundled && cp -r build/default src/aspectra/bundled
 

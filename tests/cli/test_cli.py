@@ -60,7 +60,7 @@ def test_json_lines_on_a_terminal_have_no_progress_bar_in_them():
 def test_control_codes_never_reach_the_terminal(tmp_path):
     path = write(tmp_path / "a.jsonl", json.dumps({f"review {HOSTILE[4:20]}": HOSTILE}))
     screens = [
-        on_a_terminal("analyze", path, "--model", TINY_MODEL),
+        on_a_terminal("analyze", path),
         on_a_terminal("analyze", path, "-o", "-"),
         on_a_terminal("analyze", path, "--text-column", "missing"),
         on_a_terminal("analyze", "--text", HOSTILE, "--categories", HOSTILE),

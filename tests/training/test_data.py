@@ -1,6 +1,9 @@
 import json
 import math
 import random
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -36,12 +39,15 @@ def test_copies_of_a_sentence_share_a_side_and_test_sentences_go(tmp_path, tiny_
     assert [split.excluded for split in splits] == [1, 1]
 
 
-def test_the_bundled_recipe_sees_no_reported_test_sentence(real_data, monkeypatch):
+def test_the_bundled_recipe_sees_no_reported_test_sentence(real_data, tmp_path, monkeypatch):
     names = [f"semeval-{year}-{d}" for year in (2014, 2016) for d in ("laptops", "restaurants")]
     names += ["mams-terms", "oats-hotels", "oats-groceries", "oats-courses", "phone-asqp"]
     names += ["fabsa", "feedback", "feedback-made-up", "feedback-courses", "feedback-games"]
     tests = {sentence_key(e.text) for n in names for e in load_corpus(n, split="test").examples}
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "labels", "labels")
+    restore = [sys.executable, ROOT / "scripts/restore_labels.py", real_data / "reviews"]
+    subprocess.run([*restore, "build/sentences"], check=True)
     splits, _ = split_corpora(load_recipe("default"))
     used = {sentence_key(e.text) for s in splits for e in (*s.training, *s.validation)}
     assert len(used) > 30_000

@@ -25,7 +25,7 @@ _LISTING = re.compile(r"[,;]|\b(?:and|or)\b")
 def filing_vectors(scheme: Scheme, vectors: Floats, no_category: Floats) -> tuple[Floats, Floats]:
     """What the places are multiplied with, (n, D + 1), and the logit that they must beat, (n,)."""
     filing = scheme.info.filing or Filing()
-    weights = np.array([0, 1, filing.aspect, filing.expression], dtype=np.float32)
+    weights = np.array(filing.vector_weights, dtype=np.float32)
     asked = np.pad(weights @ vectors, [(0, 0), (0, 1)], constant_values=1)
     return asked, no_category + np.float32(filing.none)
 

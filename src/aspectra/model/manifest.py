@@ -44,15 +44,16 @@ class Operating(Settings):
 class Filing(Settings):
     """How a model that finds expressions files an opinion under one scheme.
 
-    The first four are added to the opinion's own logits: `none` to that of no category, and the
-    others times the likeness of the aspect's words, that of the expression's, and Hier-GCN's log
-    probability. Hier-GCN also rules out a category below `floor`, adds one that no expression
-    carries above `implied`, and has the share `polarity` in the polarity.
+    The first five are added to the opinion's own logits: `none` to that of no category, and the
+    others times the likeness of the topic, that of the aspect's words, that of the expression's,
+    and Hier-GCN's log probability. Hier-GCN also rules out a category below `floor`, adds one that
+    no expression carries above `implied`, and has the share `polarity` in the polarity.
 
     `with_aspect` and `without_aspect` weigh an opinion's evidence into its confidence.
     """
 
     none: float = 0.0
+    topic: float = 0.0
     aspect: float = 0.0
     expression: float = 0.0
     sentence: float = 0.0
@@ -61,6 +62,11 @@ class Filing(Settings):
     polarity: float = 0.0
     with_aspect: tuple[float, ...] | None = None
     without_aspect: tuple[float, ...] | None = None
+
+    @property
+    def vector_weights(self) -> tuple[float, float, float, float]:
+        """Of an opinion's four vectors: its topic, its place, its aspect and its expression."""
+        return self.topic, 1.0, self.aspect, self.expression
 
     @property
     def reads_sentences(self) -> bool:

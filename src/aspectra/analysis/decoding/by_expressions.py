@@ -125,7 +125,7 @@ class ExpressionDecoder:
         if not choices or self.scheme is None or self.scheme.places is None:
             return [None] * len(choices)
         rows, filing, places = [choice.row for choice in choices], self.filing, self.scheme.places
-        weights = np.array([0, 1, filing.aspect, filing.expression], dtype=np.float32)
+        weights = np.array(filing.vector_weights, dtype=np.float32)
         logits = np.empty((len(rows), len(places) + 1), dtype=np.float32)
         logits[:, :-1] = (weights @ candidates.vectors[rows]) @ places[:, :-1].T + places[:, -1]
         logits[:, -1] = candidates.no_category[rows] + filing.none

@@ -1,6 +1,6 @@
 """Choose the rules and the calibration of a model that finds expressions, on validation data."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -11,7 +11,7 @@ from aspectra.evaluation.predictions import Predictions
 from aspectra.evaluation.protocols import category_items, term_items
 from aspectra.model.model import Model, Scheme
 from aspectra.model.schemes import resolve_scheme
-from aspectra.opinions import Layer
+from aspectra.opinions import Example, Layer
 from aspectra.training.data.subjects import read_table
 from aspectra.training.data.validation_sets import ValidationSet
 from aspectra.training.export.calibration import fit_calibration, fit_weights
@@ -35,10 +35,13 @@ _BY_SENTENCE: _Grid = {
 # Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count.
 _FROM_SENTENCES = {"sentence": 1.0, "floor": 0.25, "implied": 0.7, "polarity": 0.3}
 _OWN: _Grid = {
-    "none": (-3.0, -2.0, -1.0, 0.0, 1.0),
-    "aspect": (0.0, 2.0, 4.0, 6.0, 9.0),
-    "expression": (0.0, 1.5, 3.0, 5.0),
+    "none": (-4.0, -2.5, -1.0, 0.5, 2.0, 3.5, 5.0),
+    "expression": (0.0, 3.0, 6.0, 9.0),
+    "aspect": (0.0, 3.0, 6.0, 9.0),
+    "topic": (0.0, 4.0, 8.0),
 }
+# These settings depend on each other, so the search starts among them and goes round twice.
+_OWN_START = {"expression": 6.0, "aspect": 3.0, "topic": 4.0}
 _TOPICS: _Grid = {
     "topic_words": (0.0, 0.1, 0.2),
     "topic_doubt": (0.15, 0.3, 0.5, 0.8),
@@ -70,7 +73,8 @@ def tune_unseen_domains(
 ) -> Model:
     """Choose how users' own categories and topics are read, on domains that training never saw.
 
-    Each is tried by its categories' names alone and, where it has them, with their descriptions.
+    Each is tried by its categories' names alone, with their descriptions where it has them, and
+    with only every other category, so that leaving an opinion unfiled is also worth something.
     """
     file = settings.unseen_descriptions
     descriptions = read_table(file, dict[str, dict[str, str]]) if file else {}
@@ -80,19 +84,24 @@ def tune_unseen_domains(
         examples = load_corpus(corpus, split="dev").examples[:_MOST_UNSEEN]
         names = sorted({o.category for e in examples for o in e.opinions if o.category})
         stored = None
-        for categories in filter(None, (names, descriptions.get(examples[0].scheme))):
+        for categories in filter(None, (names, descriptions.get(examples[0].scheme), names[::2])):
             scheme = resolve_scheme(model, categories)
             assert scheme is not None
             held_out = ValidationSet(corpus, name := f"unseen {len(schemes)}", examples, False)
             schemes[name] = scheme
             # The probabilities do not depend on the scheme, so the texts are read only once.
             stored = stored or read_once(replace(model, schemes=schemes), held_out, threads)
-            unseen.append(replace(stored, held_out=held_out))
+            found = [(_within(categories, e), findings) for e, findings in stored.found]
+            unseen.append(replace(stored, held_out=held_out, found=found))
 
     def score(candidate: Model) -> float:
         return fmean(_feedback(candidate, [each])["f1"] for each in unseen)
 
-    trial = _climb(replace(model, schemes=schemes, topics=None), _OWN, score, list(schemes))
+    trial = replace(model, schemes=schemes, topics=None)
+    for name in schemes:
+        trial = with_scheme(trial, name, **_OWN_START)
+    for _ in range(2):
+        trial = _climb(trial, _OWN, score, list(schemes))
     pooled = _outcomes(trial, unseen)
     own = next(iter(trial.schemes.values())).info.filing
     assert own is not None
@@ -106,6 +115,13 @@ def tune_unseen_domains(
         return sum(each["topics"] for each in both)
 
     return _climb(with_rules(model, own=own.model_copy(update=weights)), _TOPICS, topics)
+
+
+def _within(categories: Collection[str], example: Example) -> Example:
+    opinions = (
+        o if o.category in categories else replace(o, category=None) for o in example.opinions
+    )
+    return replace(example, opinions=tuple(opinions))
 
 
 def _decisions(model: Model, sets: Sequence[Stored]) -> Model:

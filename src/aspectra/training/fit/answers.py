@@ -95,7 +95,7 @@ class Reader:
         for row, own in zip(self._outside, rows, strict=True):
             row[own] = False
         self._outside = self._outside.to(device)
-        weights = [(0, 1, each.aspect, each.expression, each.none) for each in filings]
+        weights = [(*each.vector_weights, each.none) for each in filings]
         self._weights = torch.tensor(weights, dtype=torch.float32, device=device)
 
     def opinions(self, states: Tensor, candidates: Tensor, mask: Tensor) -> Answers:
