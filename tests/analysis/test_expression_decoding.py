@@ -160,3 +160,20 @@ def test_a_topic_that_does_not_fit_gives_way_to_the_own_words(topic, aspect, exp
     topics = Topics(["taste", "price"], 5 * np.eye(2, 4), OpinionRules(topic_doubt=0.8))
     vectors = Vectors(topic, topic, aspect, aspect)
     assert topics.of(vectors, passage_of("Boss fights drag"), (0, 11), (12, 16)) == expected
+
+
+@pytest.mark.parametrize(
+    ("likeliest", "spelling", "expected"),
+    [
+        ("courier", 4.0, "driver cancellations"),  # 5 against 2 + 4
+        ("courier", 2.5, "courier"),
+        ("overall", 4.0, "overall"),
+    ],
+)
+def test_a_topic_gains_by_the_share_of_its_words_that_were_said(likeliest, spelling, expected):
+    places = np.zeros((3, 4), dtype=np.float32)
+    places[:, 0], places[:, -1] = 1, (5, 2, 2.9)
+    rules = OpinionRules(topic_spelling=spelling, topic_doubt=0)
+    topics = Topics([likeliest, "driver cancellations", "driver fraud"], places, rules)
+    vectors = Vectors(*[0 * TASTE] * 4)
+    assert topics.of(vectors, passage_of("Drivers cancelled"), (0, 7), (8, 17)) == expected

@@ -121,9 +121,10 @@ class OpinionRules(Settings):
 
     A term that no expression is linked to is neutral, unless it is judged with the probability
     `judged_threshold`. The term's own head has `term_share` in the polarity of an opinion that was
-    found, and `named_share` in that of a named aspect. `topic_words` weighs the aspect's words in
-    the choice of a topic, and the opinion's own words take the topic's place if it is less likely
-    than `topic_doubt` and less like them than `topic_likeness`.
+    found, and `named_share` in that of a named aspect. In the choice of a topic, `topic_words`
+    weighs what the opinion's words mean, and `topic_spelling` the share of the topic's words that
+    are among them. The opinion's own words take the topic's place if it is less likely than
+    `topic_doubt` and less like them than `topic_likeness`.
     """
 
     expression_threshold: float = Field(default=0.5, gt=0, lt=1)
@@ -133,8 +134,9 @@ class OpinionRules(Settings):
     term_share: float = Field(default=0.3, ge=0, le=1)
     named_share: float = Field(default=0.6, ge=0, le=1)
     topic_words: float = 0.0
+    topic_spelling: float = 4.0
     topic_doubt: float = 0.25
-    topic_likeness: float = 0.3
+    topic_likeness: float = 0.55
     own: Filing = Filing()  # for categories that are known only by their descriptions
 
 

@@ -42,11 +42,9 @@ _OWN: _Grid = {
 }
 # These settings depend on each other, so the search starts among them and goes round twice.
 _OWN_START = {"expression": 6.0, "aspect": 3.0, "topic": 4.0}
-_TOPICS: _Grid = {
-    "topic_words": (0.0, 0.1, 0.2),
-    "topic_doubt": (0.15, 0.3, 0.5, 0.8),
-    "topic_likeness": (0.2, 0.35, 0.5),
-}
+# The score counts pairs, whatever their topic is called, so it cannot say when a name is wrong and
+# should give way to the opinion's own words. That is not tuned.
+_TOPICS: _Grid = {"topic_words": (0.0, 0.08, 0.15), "topic_spelling": (2.5, 4.0, 6.0)}
 # A setting leaves its default only for a gain of this many points.
 _WORTH = 0.05
 # One scheme's validation set is small, so more of a gain on it is chance.
