@@ -9,6 +9,7 @@ import pytest
 from aspectra.analysis.decoding.by_expressions import ExpressionDecoder
 from aspectra.analysis.decoding.claims import Decoded
 from aspectra.analysis.decoding.expressions import find_expressions
+from aspectra.analysis.decoding.shared_words import spelling_bonus
 from aspectra.analysis.decoding.topics import Topics
 from aspectra.analysis.pipeline import Findings
 from aspectra.analysis.readings import Candidates, Reading, Stretch, Term, Vectors
@@ -177,3 +178,12 @@ def test_a_topic_gains_by_the_share_of_its_words_that_were_said(likeliest, spell
     topics = Topics([likeliest, "driver cancellations", "driver fraud"], places, rules)
     vectors = Vectors(*[0 * TASTE] * 4)
     assert topics.of(vectors, passage_of("Drivers cancelled"), (0, 7), (8, 17)) == expected
+
+
+def test_a_shared_word_is_split_among_the_categories_that_have_it():
+    described = {"APP#SPEED": "slow loading", "delivery": "slow or late parcels", "price": ""}
+    categories = tuple(describe_category(*each) for each in described.items())
+    info = SchemeInfo(name="custom", categories=categories, filing=Filing(spelling=6))
+    said = ["the parcel was slow", "Apps", "it is or was", "prices priced"]
+    bonus = spelling_bonus(Scheme(info, None, None), said)
+    assert bonus.tolist() == [[3, 9, 0], [6, 0, 0], [0, 0, 0], [0, 0, 6]]

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from aspectra.analysis.decoding.claims import Decoded
+from aspectra.analysis.decoding.shared_words import spelling_bonus, words_at
 from aspectra.arrays import Floats, Ints, softmax
 from aspectra.model.manifest import Filing
 from aspectra.model.model import Scheme
@@ -37,27 +38,37 @@ def fit_to_examples(
     assert scheme.places is not None
     rows, texts = zip(*scheme.examples, *_anchors(scheme), strict=True)
     found = [
-        (number, np.array(claim.vectors), claim.no_category)
+        (number, claim, words_at(passage.reading.passage, (claim.subject[0], claim.expression)))
         for number, passages in enumerate(read(texts))
         for passage in passages
         for claim in passage.claims
     ]
     if not found:
         return replace(scheme, examples=())
-    owners, vectors, no_category = map(np.array, zip(*found, strict=True))
-    asked, none = filing_vectors(scheme, vectors, no_category)
-    places = fit_places(scheme.places, asked, none, np.array(rows)[owners], owners)
+    numbers, claims, said = zip(*found, strict=True)
+    vectors = np.array([claim.vectors for claim in claims])
+    asked, none = filing_vectors(scheme, vectors, np.array([c.no_category for c in claims]))
+    owners, bonus = np.array(numbers), spelling_bonus(scheme, said)
+    places = fit_places(scheme.places, asked, none, np.array(rows)[owners], owners, bonus)
     return replace(scheme, places=places, examples=())
 
 
-def fit_places(start: Floats, asked: Floats, none: Floats, labels: Ints, owners: Ints) -> Floats:
+def fit_places(
+    start: Floats,
+    asked: Floats,
+    none: Floats,
+    labels: Ints,
+    owners: Ints,
+    bonus: Floats | float = 0.0,
+) -> Floats:
     """Places (m, D + 1) under which some opinion of each example falls in its category.
 
-    `labels` and `owners` give each opinion's category and example. The vectors are centred, so that
-    a category learns what sets its examples apart, and not the domain that they all share.
+    `labels` and `owners` give each opinion's category and example, and `bonus` is added to its
+    logits. The vectors are centred, so that a category learns what sets its examples apart, and not
+    the domain that they all share.
     """
     centre = np.mean([asked[labels == label].mean(axis=0) for label in np.unique(labels)], axis=0)
-    centred, before = asked - centre, asked @ start.T
+    centred, before = asked - centre, asked @ start.T + bonus
     wanted = np.eye(len(start))[labels]
     hold = _HOLD * np.mean(asked**2) * asked.shape[1]
     rate = 1 / (np.linalg.norm(centred, 2) ** 2 / 2 + hold)

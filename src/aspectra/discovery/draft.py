@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from aspectra.analysis.decoding.shared_words import spelling_bonus
 from aspectra.analysis.examples import filing_vectors
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.arrays import Ints
@@ -143,7 +144,9 @@ def refile(pipeline: Pipeline, gathered: Gathered, codebook: Codebook) -> list[A
     assert scheme is not None
     assert scheme.places is not None
     vectors, none = filing_vectors(scheme, gathered.vectors, gathered.no_category)
-    best = np.column_stack([vectors @ scheme.places.T, none]).argmax(axis=1)
+    spans = ((o.aspect, o.expression) for each in gathered.analyses for o in each.opinions)
+    bonus = spelling_bonus(scheme, (" ".join(s.text for s in both if s) for both in spans))
+    best = np.column_stack([vectors @ scheme.places.T + bonus, none]).argmax(axis=1)
     best[~gathered.judged] = len(scheme.places)
     names = iter(np.array([*scheme.info.names, None])[best].tolist())
     rules = Rules(codebook)

@@ -44,10 +44,11 @@ class Operating(Settings):
 class Filing(Settings):
     """How a model that finds expressions files an opinion under one scheme.
 
-    The first five are added to the opinion's own logits: `none` to that of no category, and the
+    The first six are added to the opinion's own logits: `none` to that of no category, and the
     others times the likeness of the topic, that of the aspect's words, that of the expression's,
-    and Hier-GCN's log probability. Hier-GCN also rules out a category below `floor`, adds one that
-    no expression carries above `implied`, and has the share `polarity` in the polarity.
+    the words that those share with the category, and Hier-GCN's log probability. Hier-GCN also
+    rules out a category below `floor`, adds one that no expression carries above `implied`, and has
+    the share `polarity` in the polarity.
 
     `with_aspect` and `without_aspect` weigh an opinion's evidence into its confidence.
     """
@@ -56,6 +57,7 @@ class Filing(Settings):
     topic: float = 0.0
     aspect: float = 0.0
     expression: float = 0.0
+    spelling: float = 0.0
     sentence: float = 0.0
     floor: float = 0.0
     implied: float = 1.0

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aspectra.analysis.decoding.claims import Claim, Detection, calibrated
+from aspectra.analysis.decoding.shared_words import spelling_bonus, words_at
 from aspectra.analysis.decoding.topics import Topics
-from aspectra.analysis.readings import Candidates, Reading, Stretch, Term, Vectors
+from aspectra.analysis.readings import Candidates, Offsets, Reading, Stretch, Term, Vectors
 from aspectra.arrays import Floats, logit, softmax
 from aspectra.model.manifest import ConfidenceKind, Decoding, Filing, OpinionRules
 from aspectra.model.model import Scheme
@@ -128,6 +129,9 @@ class ExpressionDecoder:
         weights = np.array(filing.vector_weights, dtype=np.float32)
         logits = np.empty((len(rows), len(places) + 1), dtype=np.float32)
         logits[:, :-1] = (weights @ candidates.vectors[rows]) @ places[:, :-1].T + places[:, -1]
+        if filing.spelling:
+            said = (words_at(reading.passage, _spans(choice)) for choice in choices)
+            logits[:, :-1] += spelling_bonus(self.scheme, said)
         logits[:, -1] = candidates.no_category[rows] + filing.none
         presence, by_sentence = reading.presence, reading.polarity
         if presence is not None and filing.sentence:
@@ -160,7 +164,7 @@ class ExpressionDecoder:
                 yield self._claim(reading, choice, Detection(index, presence, polarity))
 
     def _claim(self, reading: Reading, choice: _Choice, category: Detection | None) -> Claim:
-        row, expression, term, polarity, presence, judged = choice
+        row, _, term, polarity, presence, judged = choice
         candidates = reading.candidates
         assert candidates is not None
         best = int(polarity.argmax()) if judged else _NEUTRAL
@@ -178,8 +182,7 @@ class ExpressionDecoder:
             evidence = (whole, logit(presence), logit(sure), about, in_sentence)
             weights = self.filing.with_aspect if term else self.filing.without_aspect
         vectors = Vectors(*candidates.vectors[row])
-        words = (expression.start, expression.end) if expression else None
-        aspect = (term.start, term.end) if term else None
+        aspect, words = _spans(choice)
         return Claim(
             kind,
             term,
@@ -196,6 +199,12 @@ class ExpressionDecoder:
             vectors=vectors,
             no_category=float(candidates.no_category[row]),
         )
+
+
+def _spans(choice: _Choice) -> tuple[Offsets | None, Offsets | None]:
+    """Those of its aspect and its expression."""
+    term, said = choice.term, choice.expression
+    return (term.start, term.end) if term else None, (said.start, said.end) if said else None
 
 
 def _distinct(claims: Sequence[Claim]) -> list[Claim]:

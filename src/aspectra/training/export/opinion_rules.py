@@ -36,12 +36,13 @@ _BY_SENTENCE: _Grid = {
 _FROM_SENTENCES = {"sentence": 1.0, "floor": 0.25, "implied": 0.7, "polarity": 0.3}
 _OWN: _Grid = {
     "none": (-4.0, -2.5, -1.0, 0.5, 2.0, 3.5, 5.0),
+    "spelling": (0.0, 4.0, 7.0, 10.0),
     "expression": (0.0, 3.0, 6.0, 9.0),
     "aspect": (0.0, 3.0, 6.0, 9.0),
     "topic": (0.0, 4.0, 8.0),
 }
 # These settings depend on each other, so the search starts among them and goes round twice.
-_OWN_START = {"expression": 6.0, "aspect": 3.0, "topic": 4.0}
+_OWN_START = {"spelling": 7.0, "expression": 6.0, "aspect": 3.0, "topic": 4.0}
 # The score counts pairs, whatever their topic is called, so it cannot say when a name is wrong and
 # should give way to the opinion's own words. That is not tuned.
 _TOPICS: _Grid = {"topic_words": (0.0, 0.08, 0.15), "topic_spelling": (2.5, 4.0, 6.0)}
