@@ -23,7 +23,7 @@ _Grid = Mapping[str, Sequence[float]]
 _FINDING: _Grid = {
     "expression_threshold": (0.4, 0.5, 0.6, 0.7, 0.8),
     "judged_threshold": (0.4, 0.6, 0.8, 0.95),
-    "term_share": (0.3, 0.55, 0.8),
+    "term_share": (0.3, 0.55, 0.8, 1.0),
 }
 _BY_SENTENCE: _Grid = {
     "sentence": (0.0, 0.5, 1.0, 2.0),
@@ -141,7 +141,7 @@ def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
         given = (each.predictions(candidate, found=False) for each in others or sets)
         return 100 * fmean([right for each in given for right in each.right_terms()] or [0])
 
-    model = _climb(model, {"term_threshold": (0.2, 0.3, 0.4, 0.5, 0.6)}, terms)
+    model = _climb(model, {"term_threshold": (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}, terms)
     model = _climb(model, _FINDING, finding)
     model = _climb(model, {"request_threshold": (0.2, 0.35, 0.5, 0.65)}, requests)
     model = _climb(model, {"named_share": (0.2, 0.4, 0.6, 0.8, 1.0)}, accuracy)
