@@ -1,20 +1,19 @@
 """Choose the rules and the calibration of a model that finds expressions, on validation data."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from aspectra.analysis.decoding.by_expressions import UNCALIBRATED
 from aspectra.corpora.benchmarks import load_corpus
 from aspectra.evaluation.feedback import quick_scores
 from aspectra.evaluation.predictions import Predictions
-from aspectra.evaluation.protocols import category_items, term_items
 from aspectra.model.model import Model, Scheme
 from aspectra.model.schemes import resolve_scheme
 from aspectra.opinions import Example, Layer
 from aspectra.training.data.subjects import read_table
 from aspectra.training.data.validation_sets import ValidationSet
-from aspectra.training.export.calibration import fit_calibration, fit_weights
+from aspectra.training.export.calibration import fit_calibration
+from aspectra.training.export.confidence import calibrate_schemes, pooled_weights
 from aspectra.training.export.stored_readings import Stored, read_once, with_rules, with_scheme
 from aspectra.training.export.thresholds import category_score, term_f1
 from aspectra.training.recipe import OpinionSettings
@@ -32,8 +31,9 @@ _BY_SENTENCE: _Grid = {
     "none": (-3.0, -1.5, 0.0, 1.5),
     "polarity": (0.0, 0.3, 0.6),
 }
-# Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count.
-_FROM_SENTENCES = {"sentence": 1.0, "floor": 0.25, "implied": 0.7, "polarity": 0.3}
+# Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count. A
+# small validation set has too few opinion-free sentences to find a floor; large ones choose this.
+_FROM_SENTENCES = {"sentence": 1.0, "floor": 0.35, "implied": 0.7, "polarity": 0.3}
 _OWN: _Grid = {
     "none": (-4.0, -2.5, -1.0, 0.5, 2.0, 3.5, 5.0),
     "spelling": (0.0, 4.0, 7.0, 10.0),
@@ -50,8 +50,8 @@ _TOPICS: _Grid = {"topic_words": (0.0, 0.08, 0.15), "topic_spelling": (2.5, 4.0,
 _WORTH = 0.05
 # One scheme's validation set is small, so more of a gain on it is chance.
 _WORTH_FOR_ONE = 0.5
-# How many opinions' worth of belief a scheme's calibration has in the one that it starts from.
-_SHARED_BELIEF = 30.0
+# F1 is flat near its peak, and there a missed complaint costs users more than a wrong one.
+_COMPLAINT_WEIGHT = 0.2
 _MOST_UNSEEN = 500
 
 
@@ -64,7 +64,7 @@ def tune_rules(model: Model, sets: Sequence[Stored], *, thresholds: bool) -> Mod
     named = [x for s in sets for x in s.predictions(plain, found=False).outcomes()["named"]]
     if named and (thresholds or "named" not in model.manifest.decoding.calibration):
         model = with_rules(model, calibration={"named": fit_calibration(named)})
-    return _calibrate(model, sets)
+    return calibrate_schemes(model, sets)
 
 
 def tune_unseen_domains(
@@ -94,17 +94,16 @@ def tune_unseen_domains(
             unseen.append(replace(stored, held_out=held_out, found=found))
 
     def score(candidate: Model) -> float:
-        return fmean(_feedback(candidate, [each])["f1"] for each in unseen)
+        return fmean(_review_score(candidate, [each]) for each in unseen)
 
     trial = replace(model, schemes=schemes, topics=None)
     for name in schemes:
         trial = with_scheme(trial, name, **_OWN_START)
     for _ in range(2):
         trial = _climb(trial, _OWN, score, list(schemes))
-    pooled = _outcomes(trial, unseen)
     own = next(iter(trial.schemes.values())).info.filing
     assert own is not None
-    weights = {kind: fit_weights(pooled[kind], UNCALIBRATED) for kind in pooled}
+    weights = pooled_weights(trial, unseen)
 
     familiar = [each for each in sets if each.held_out.is_feedback]
     strange = [*{s.held_out.corpus: s for s in unseen if s.held_out.is_feedback}.values()]
@@ -126,13 +125,13 @@ def _within(categories: Collection[str], example: Example) -> Example:
 def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
     reviews = [each for each in sets if each.held_out.is_feedback]
     others = [each for each in sets if not each.held_out.is_feedback]
-    with_terms = [s for s in others if any(Layer.TERMS in e.layers for e, _ in s.found)]
+    with_terms = [each for each in others if each.scores_terms]
 
     def terms(candidate: Model) -> float:
         return term_f1(_found(replace(candidate, schemes={}), with_terms))
 
     def finding(candidate: Model) -> float:
-        return _feedback(candidate, reviews)["f1"] + terms(candidate)
+        return _review_score(candidate, reviews) + terms(candidate)
 
     def requests(candidate: Model) -> float:
         return _feedback(replace(candidate, schemes={}), reviews)["requests"]
@@ -184,47 +183,15 @@ def _feedback(model: Model, sets: Sequence[Stored]) -> dict[str, float]:
     return quick_scores([pair for each in _found(model, sets) for pair in each.found])
 
 
+def _review_score(model: Model, sets: Sequence[Stored]) -> float:
+    scores = _feedback(model, sets)
+    return scores["f1"] + _COMPLAINT_WEIGHT * scores["complaints_found"]
+
+
 def _categories(model: Model, sets: Sequence[Stored]) -> float:
     """The mean of the scores on whole reviews and on the benchmarks' sentences."""
     reviews, others = (
         [s for s in sets if s.held_out.is_feedback == kind] for kind in (True, False)
     )
-    scores = [_feedback(model, reviews)["f1"]] if reviews else []
+    scores = [_review_score(model, reviews)] if reviews else []
     return fmean([*scores, category_score(_found(model, others))] if others else scores or [0])
-
-
-def _outcomes(
-    model: Model, sets: Sequence[Stored]
-) -> dict[str, list[tuple[tuple[float, ...], bool]]]:
-    listed = [pair for each in sets for pair in _judged(model, each)]
-    return {
-        kind: [outcome for has_aspect, outcome in listed if has_aspect == wanted]
-        for kind, wanted in (("with_aspect", True), ("without_aspect", False))
-    }
-
-
-def _judged(model: Model, stored: Stored) -> Iterator[tuple[bool, tuple[tuple[float, ...], bool]]]:
-    """Whether each opinion has an aspect, with its evidence and whether the labels bear it out."""
-    for example, opinion, claim in stored.claims(model):
-        # A benchmark that labels terms judges an aspect by them, as its own score does.
-        if opinion.aspect and Layer.TERMS in example.layers and not stored.held_out.is_feedback:
-            ours, gold = (term_items(x, with_polarity=True) for x in ([opinion], example.opinions))
-            right = ours <= gold
-        elif opinion.category and Layer.CATEGORIES in example.layers:
-            right = category_items([opinion]) <= category_items(example.opinions)
-        else:
-            continue
-        yield opinion.aspect is not None, (claim.evidence, right)
-
-
-def _calibrate(model: Model, sets: Sequence[Stored]) -> Model:
-    """Each scheme's starts from the one that it inherits, or else from that of all together."""
-    quick = replace(model, topics=None)
-    each = {n: _outcomes(quick, [s for s in sets if s.held_out.scheme == n]) for n in model.schemes}
-    for kind in ("with_aspect", "without_aspect"):
-        shared = fit_weights([x for own in each.values() for x in own[kind]], UNCALIBRATED)
-        for name, scheme in model.schemes.items():
-            start = getattr(scheme.info.filing, kind) or shared
-            weights = fit_weights(each[name][kind], start, _SHARED_BELIEF)
-            model = with_scheme(model, name, **{kind: weights})
-    return model

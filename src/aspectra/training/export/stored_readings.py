@@ -10,7 +10,7 @@ from aspectra.evaluation.predictions import Predictions, plan_predictions
 from aspectra.evaluation.protocols import given_terms
 from aspectra.model.manifest import SchemeInfo
 from aspectra.model.model import Model
-from aspectra.opinions import Example, Opinion
+from aspectra.opinions import Example, Layer, Opinion
 from aspectra.training.data.validation_sets import ValidationSet
 
 # No threshold is tried below this one, so a reading at it serves them all.
@@ -22,6 +22,12 @@ class Stored:
     held_out: ValidationSet
     found: list[tuple[Example, Findings]]
     given: list[tuple[Example, Findings]]
+
+    @property
+    def scores_terms(self) -> bool:
+        """Whether it is a benchmark that judges an aspect by its exact words."""
+        labelled = any(Layer.TERMS in example.layers for example, _ in self.found)
+        return labelled and not self.held_out.is_feedback
 
     def predictions(self, model: Model, *, found: bool = True, given: bool = True) -> Predictions:
         """What `model`, which differs from the one that read only in its settings, would say."""
