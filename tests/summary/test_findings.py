@@ -35,6 +35,7 @@ def names(found):
     [
         (Specificity.VERDICT, "overall, app, the apps, would not recommend, uninstalling"),
         (Specificity.BROAD, "customer service, app quality, ease of use, staff, app not working"),
+        (Specificity.BROAD, "addictive, relaxing, gaming, challenging gameplay, coworkers"),
         (Specificity.SPECIFIC, "refund delay, rude staff, missing items, unclear expectations"),
     ],
 )

@@ -27,11 +27,13 @@ _WHOLE = frozenset(
 )
 # A name made only of these and the words above could head any complaint.
 _GENERAL = frozenset(
-    """and bad care client customer developer ease easy effectiveness enjoyment entertaining
-    environment ethics expectation feature for fun functionality gameplay general good grabbing
-    great honesty improvement issue management meet met mobile money more need no not of off
-    ongoing other people performance policy poor practice problem quality reliability ride rip scam
-    service staff support team the to treatment trust unfair unpolished untrustworthy usability use
+    """addictive and bad boring care challenging client community concept convenience coworker
+    culture customer developer ease easy effectiveness efficiency enjoyment entertaining environment
+    ethics expectation feature for fun functionality gameplay gaming general good grabbing great
+    gripping honesty impact improvement innovation inspiring issue management meet met mobile money
+    mood more need no not of off ongoing other outcome people performance policy poor practice
+    problem quality relatable relaxing reliability ride rip scam service shopping staff suitability
+    support team technology the to treatment trust unfair unpolished untrustworthy usability use
     usefulness user value well work working""".split()
 )
 _BROAD = re.compile(r"(missing|new) features?|hard to use|(content|driver) quality")
