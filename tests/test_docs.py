@@ -10,10 +10,9 @@ from typer.testing import CliRunner
 
 from aspectra.cli.main import app
 from aspectra.codebook.files import parse_codebook
-from aspectra.model.folder import load_model
 from aspectra.training.recipe import Recipe, load_recipe
 
-from helpers import EXAMPLE, ROOT, blocks, skip, write
+from helpers import EXAMPLE, ROOT, blocks, write
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -50,9 +49,6 @@ def is_quick(arguments):
 
 
 def test_the_tutorial_runs_from_an_export_to_a_second_month(clone):
-    if not load_model(None).finds_expressions:
-        skip("needs a bundled model with topics")
-
     def do(arguments):
         done = CliRunner().invoke(app, arguments)
         assert done.exit_code == 0, (arguments, done.exception)

@@ -67,3 +67,41 @@ def test_own_categories_and_none_for_what_is_not_mentioned():
         ("delivery", "negative"),
         ("fit", "negative"),
     ]
+
+
+def test_feedback_scores(real_data):
+    result = evaluate("feedback")
+    assert result.feedback.opinions.f1 >= 77.5
+    assert result.feedback.complaints.recall >= 75
+    assert result.feedback.complaints.precision >= 75
+    assert result.feedback.requests.f1 >= 78
+    assert result.feedback.topics.f1 >= 46
+    assert result.calibration_error["opinion"] < 0.05
+
+
+def test_one_thing_can_be_praised_and_blamed(analyzer):
+    text = "The pizza was delicious but overpriced"
+    opinions = analyzer.with_categories("restaurants").analyze(text).opinions
+    assert [(o.category, o.polarity) for o in opinions] == [
+        ("FOOD#QUALITY", "positive"),
+        ("FOOD#PRICES", "negative"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_request"),
+    [("My parcel never arrived", False), ("Friendlier drivers please", True)],
+)
+def test_a_fault_and_a_wish_are_both_complaints(analyzer, text, is_request):
+    [opinion] = analyzer.with_categories("shops").analyze(text).opinions
+    assert (opinion.category, opinion.polarity) == ("delivery", "negative")
+    assert opinion.request == is_request
+
+
+@pytest.mark.parametrize(
+    ("categories", "text"),
+    [("AI,price,login", "Hate this app"), ("general", "not diverse, especially leadership")],
+)
+def test_what_no_category_covers_gets_none(analyzer, categories, text):
+    opinions = analyzer.with_categories(categories).analyze(text).opinions
+    assert {(o.category, o.polarity) for o in opinions} == {(None, "negative")}

@@ -164,6 +164,17 @@ def test_a_topic_that_does_not_fit_gives_way_to_the_own_words(topic, aspect, exp
 
 
 @pytest.mark.parametrize(
+    ("said", "expected"),
+    [("Drags badly", "drags badly")]
+    + [(said, "taste") for said in ("give me a", "the", "Please offer", "is a job", "just didn't")],
+)
+def test_a_fragment_is_no_topic(said, expected):
+    topics = Topics(["taste", "price"], np.zeros((2, 4)) + 0.1, OpinionRules(topic_doubt=0.8))
+    vectors = Vectors(*[0 * TASTE] * 4)
+    assert topics.of(vectors, passage_of(said), None, (0, len(said))) == expected
+
+
+@pytest.mark.parametrize(
     ("likeliest", "spelling", "expected"),
     [
         ("courier", 4.0, "driver cancellations"),  # 5 against 2 + 4

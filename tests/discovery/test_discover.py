@@ -6,17 +6,14 @@ from collections import Counter
 import pytest
 
 from aspectra import Analyzer, AspectraError, discover
-from aspectra.model.folder import load_model
 
-from helpers import ROOT, Notes, records, skip, write
+from helpers import ROOT, Notes, records, write
 
 MARCH = ROOT / "examples/tutorial/march.csv"
 
 
 @pytest.fixture(scope="module")
 def found():
-    if not load_model(None).finds_expressions:
-        skip("needs a bundled model with topics")
     return discover(MARCH)
 
 

@@ -11,6 +11,7 @@ from aspectra.analysis.readings import Offsets, Vectors
 from aspectra.arrays import Floats, unit
 from aspectra.model.manifest import OpinionRules
 from aspectra.opinions import OVERALL
+from aspectra.text.fillers import is_filler
 from aspectra.text.passages import Passage, whole_words
 
 _MOST_WORDS = 4
@@ -50,8 +51,11 @@ class Topics:
 
 
 def _own_words(passage: Passage, place: Offsets) -> str | None:
-    """None unless they are a few plain words."""
+    """None unless they are a few plain words, and no fragment such as "give me a"."""
     inside = passage.words_in(*place)
     words = [word.text.lower() for word in whole_words(passage.words[inside.start : inside.stop])]
     plain = all(any(map(str.isalpha, word)) for word in words)
-    return " ".join(words) if plain and len(words) <= _MOST_WORDS else None
+    if not (plain and 0 < len(words) <= _MOST_WORDS):
+        return None
+    loose = words[0] == "please" or words[-1].endswith(("n't", "n\u2019t"))
+    return None if loose or is_filler(words[0]) or is_filler(words[-1]) else " ".join(words)
