@@ -50,6 +50,10 @@ class Experiment:
             if word.stop <= self.term.start or word.first >= self.term.stop
         ]
 
+    def says(self, word: Word) -> bool:
+        """Whether the word is in the opinion's expression."""
+        return False
+
     def most(self, count: int) -> int:
         """How many words may be deleted: with over half gone, little of a sentence is left."""
         return min(count, len(self.words), max(1, len(whole_words(self.passage.words)) // 2))
@@ -168,6 +172,10 @@ class ExpressionExperiment(Experiment):
         firsts = {word.start: word for word in reversed(words)}
         whole = [firsts[start]._replace(stop=last.stop) for start, last in ends.items()]
         return [word for word in whole if not is_filler(word.text)]
+
+    def says(self, word: Word) -> bool:
+        start, end = self.claim.expression or (0, 0)
+        return word.start < end and start < word.end
 
     @cached_property
     def focus(self) -> Floats:

@@ -21,10 +21,13 @@ from aspectra.text.passages import Word
 WORDS = 3
 _CANDIDATES = 8
 # Encoder passes for one opinion, and for all of a sentence's, though each gets at least one.
-_TRIES = 4
-_SENTENCE_TRIES = 6
+_TRIES = (4, 6)
+# A model that finds expressions holds to an opinion longer, so it takes more.
+_TRIES_WITH_EXPRESSIONS = (6, 10)
 # A word that is guessed to do less than this share of what the best one does is left out.
 _FAINT = 0.04
+# The words of an opinion's own expression gain this share of the largest guess.
+_SAID = 0.5
 # A guess's error is about this much, and as large again as the guess.
 _DOUBT = 0.15
 _NOISE = 0.05
@@ -38,7 +41,8 @@ def explain_claims(
     Claims that differ only in a category which does not decide their polarity share one.
     """
     distinct = {claim.key: claim for claim in claims}
-    tries = min(_TRIES, max(1, _SENTENCE_TRIES // max(len(distinct), 1)))
+    most, together = _TRIES_WITH_EXPRESSIONS if model.finds_expressions else _TRIES
+    tries = min(most, max(1, together // max(len(distinct), 1)))
     found = {
         key: explain(experiment_on(model, scheme, reading.passage, claim), text, tries)
         for key, claim in distinct.items()
@@ -81,6 +85,7 @@ def search_words(experiment: Experiment, tries: int) -> list[tuple[Word, float]]
     if not experiment.words:
         return []
     guesses = guessed_effects(experiment)
+    guesses += _SAID * np.abs(guesses).max() * np.array([*map(experiment.says, experiment.words)])
     order = np.argsort(-guesses, kind="stable")[:_CANDIDATES]
     order = order[: max(1, int((guesses[order] > _FAINT * abs(guesses[order[0]])).sum()))]
     words, effects = [experiment.words[i] for i in order], guesses[order].astype(float)
