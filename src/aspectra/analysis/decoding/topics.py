@@ -34,7 +34,8 @@ class Topics:
     ) -> str:
         rules = self.rules
         asked = vectors.topic + rules.topic_words * (vectors.aspect + vectors.expression)
-        logits = self.places @ np.append(asked, np.float32(1))
+        # With `@`, BLAS would start threads, which then spin on the cores that the encoder needs.
+        logits = np.einsum("vd,d->v", self.places, np.append(asked, np.float32(1)))
         best, words = int(logits.argmax()), aspect or expression
         # "Great app" stays a bare verdict, though several topics have the word "app".
         if words is None or self.names[best] == OVERALL:
