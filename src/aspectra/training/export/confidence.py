@@ -1,6 +1,6 @@
 """Fit what `confidence` means under each scheme of a model that finds expressions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from aspectra.analysis.decoding.by_expressions import UNCALIBRATED
@@ -19,9 +19,9 @@ _SHARED_BELIEF = 30.0
 
 def pooled_weights(model: Model, sets: Sequence[Stored]) -> dict[str, tuple[float, ...]]:
     """One calibration for all the sets, under the keys of a filing."""
+    found = [_outcomes(model, each) for each in sets]
     return {
-        kind: fit_weights([x for each in sets for x in _outcomes(model, each, kind)], UNCALIBRATED)
-        for kind in _KINDS
+        kind: fit_weights([x for own in found for x in own[kind]], UNCALIBRATED) for kind in _KINDS
     }
 
 
@@ -31,9 +31,10 @@ def calibrate_schemes(model: Model, sets: Sequence[Stored]) -> Model:
     A term is right less often than its category. So where a benchmark scores a scheme's terms, its
     aspects start from such benchmarks alone, and those that score only categories have no say.
     """
-    quick, sets = replace(model, topics=None), [s for s in sets if s.held_out.scheme]
+    quick = replace(model, topics=None)
+    found = [(each, _outcomes(quick, each)) for each in sets if each.held_out.scheme]
     for kind in _KINDS:
-        judged = [(each, [*_outcomes(quick, each, kind)]) for each in sets]
+        judged = [(each, own[kind]) for each, own in found]
         strict = [(s, own) for s, own in judged if s.scores_terms and kind == "with_aspect"]
         shared, by_terms = (
             fit_weights([x for _, own in some for x in own], UNCALIBRATED)
@@ -53,13 +54,16 @@ def calibrate_schemes(model: Model, sets: Sequence[Stored]) -> Model:
     return model
 
 
-def _outcomes(model: Model, stored: Stored, kind: str) -> Iterator[_Outcome]:
+def _outcomes(model: Model, stored: Stored) -> dict[str, list[_Outcome]]:
+    found: dict[str, list[_Outcome]] = {kind: [] for kind in _KINDS}
     by_terms = stored.scores_terms
     for example, opinion, claim in stored.claims(model):
-        if bool(opinion.aspect) != (kind == "with_aspect"):
-            continue
         if opinion.aspect and by_terms and Layer.TERMS in example.layers:
             ours, gold = (term_items(x, with_polarity=True) for x in ([opinion], example.opinions))
-            yield claim.evidence, ours <= gold
         elif opinion.category and Layer.CATEGORIES in example.layers:
-            yield claim.evidence, category_items([opinion]) <= category_items(example.opinions)
+            ours, gold = category_items([opinion]), category_items(example.opinions)
+        else:
+            continue
+        kind = "with_aspect" if opinion.aspect else "without_aspect"
+        found[kind].append((claim.evidence, ours <= gold))
+    return found
