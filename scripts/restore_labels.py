@@ -16,11 +16,13 @@ from pathlib import Path
 LABELS = Path(__file__).resolve().parent.parent / "labels/sentences"
 
 
+def records_in(file: Path) -> list[dict]:
+    with gzip.open(file, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
 def reviews_by_hash(folder: Path) -> dict[str, str]:
-    texts = []
-    for file in sorted(folder.glob("*.jsonl.gz")):
-        with gzip.open(file, "rt", encoding="utf-8") as lines:
-            texts += [json.loads(line)["text"] for line in lines]
+    texts = [record["text"] for file in folder.glob("*.jsonl.gz") for record in records_in(file)]
     return {hashlib.sha256(text.encode()).hexdigest()[:12]: text for text in texts}
 
 
@@ -45,14 +47,14 @@ def main() -> None:
     options = parser.parse_args()
     reviews = reviews_by_hash(options.reviews)
     options.output.mkdir(parents=True, exist_ok=True)
-    for file in sorted(LABELS.glob("*.jsonl")):
-        records = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    for file in sorted(LABELS.glob("*.jsonl.gz")):
+        records, domain = records_in(file), file.name.removesuffix(".jsonl.gz")
         if missing := sum(record["review"] not in reviews for record in records):
             sys.exit(f"{options.reviews} lacks the reviews of {missing:,} lines of {file.name}.")
         restored = [layers_of(record, reviews[record["review"]]) for record in records]
         for layer in ("terms", "categories"):
             lines = "".join(json.dumps(each[layer]) + "\n" for each in restored)
-            (options.output / f"{file.stem}-{layer}.jsonl").write_text(lines, "utf-8")
+            (options.output / f"{domain}-{layer}.jsonl").write_text(lines, "utf-8")
 
 
 if __name__ == "__main__":
