@@ -32,7 +32,9 @@ from aspectra.text.segmenter import Draft, Segmenter
 
 MAX_CHARACTERS = 1_000_000
 # Among this many passages, most share their length with several others.
-_PASSAGES_PER_WORKER = 192
+_PASSAGES_PER_WORKER = 512
+# Small groups make small batches, so there are few of them.
+_GROWTH = 32
 # An endless sentence is read in windows of about this many characters.
 _WINDOW_CHARACTERS = 300
 # A source that is slower than the model is not waited on for a full group.
@@ -204,9 +206,8 @@ class Pipeline:
     def _answer(self, tasks: Sequence[Task]) -> list[Decoded]:
         model, scheme = remembering(self.model) if self.explain else self.model, self.scheme
         readings = read(model, scheme, [task.question for task in tasks])
-        decode, answers = make_decoder(model, scheme), []
-        for task, reading in zip(tasks, readings, strict=True):
-            claims = decode(reading)
+        decoded, answers = make_decoder(model, scheme).each(readings), []
+        for task, reading, claims in zip(tasks, readings, decoded, strict=True):
             if model.has("expression"):
                 point_at_expressions(model, scheme, reading, claims)
             if self.explain:
@@ -266,7 +267,7 @@ def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator
             room -= group[-1].size
             if room <= 0 or time.monotonic() > due:
                 yield group
-                room = size = min(4 * size, most)
+                room = size = min(_GROWTH * size, most)
                 group, due = [], time.monotonic() + _GROUP_SECONDS
     except Exception:
         yield group

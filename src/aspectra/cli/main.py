@@ -22,6 +22,9 @@ from aspectra.cli.serve import serve
 from aspectra.cli.train import train
 from aspectra.errors import AspectraError
 
+# Few of our objects are in cycles, and searching at Python's rate slows the start by a tenth.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -70,6 +73,7 @@ def _prepare_process() -> None:
 def main() -> None:
     _prepare_process()
     gc.freeze()  # what the imports made is never garbage, and need not be searched for it
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         try:
             app(prog_name="aspectra")

@@ -13,7 +13,8 @@ from aspectra.errors import OutputError
 from aspectra.opinions import Analysis, Opinion
 
 _FORMAT = "2"
-_COMMIT_SECONDS = 0.25
+# A commit waits for the disk.
+_COMMIT_SECONDS = 1.0
 
 
 class Journal:

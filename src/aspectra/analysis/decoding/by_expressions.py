@@ -45,6 +45,26 @@ class ExpressionDecoder:
         return (self.scheme and self.scheme.info.filing) or Filing()
 
     def __call__(self, reading: Reading) -> list[Claim]:
+        return self.each([reading])[0]
+
+    def each(self, readings: Sequence[Reading]) -> list[list[Claim]]:
+        """Each reading's claims. Their topics are named together, which is several times faster."""
+        found = list(map(self._claims, readings))
+        if self.topics:
+            self.topics.name(
+                [
+                    (claim, reading.passage)
+                    for reading, (said, implied) in zip(readings, found, strict=True)
+                    for claim in (*said, *implied)
+                ]
+            )
+        return [
+            said if reading.named else [*_distinct(said), *implied]
+            for reading, (said, implied) in zip(readings, found, strict=True)
+        ]
+
+    def _claims(self, reading: Reading) -> tuple[list[Claim], list[Claim]]:
+        """Those that words carry, and those that only Hier-GCN finds."""
         candidates = reading.candidates
         assert candidates is not None
         if reading.presence is not None and not self.filing.reads_sentences:
@@ -67,9 +87,7 @@ class ExpressionDecoder:
                 if len(moods) == 1:
                     polarity = (1 - share) * polarity + share * category.polarity
             claims.append(self._claim(reading, choice._replace(polarity=polarity), category))
-        if reading.named:
-            return claims
-        return [*_distinct(claims), *self._implied(reading, candidates, claims)]
+        return claims, [] if reading.named else [*self._implied(reading, candidates, claims)]
 
     def _named(
         self, candidates: Candidates, said: Sequence[int], terms: Sequence[Term]
@@ -181,8 +199,6 @@ class ExpressionDecoder:
             whole = logit(presence * sure * filed)
             evidence = (whole, logit(presence), logit(sure), about, in_sentence)
             weights = self.filing.with_aspect if term else self.filing.without_aspect
-        vectors = Vectors(*candidates.vectors[row])
-        aspect, words = _spans(choice)
         return Claim(
             kind,
             term,
@@ -193,10 +209,9 @@ class ExpressionDecoder:
             best,
             evidence,
             calibrated(evidence, weights or UNCALIBRATED),
-            expression=words,
-            topic=self.topics.of(vectors, reading.passage, aspect, words) if self.topics else None,
+            expression=_spans(choice)[1],
             request=best == _NEGATIVE and candidates.request[row] >= self.rules.request_threshold,
-            vectors=vectors,
+            vectors=Vectors(*candidates.vectors[row]),
             no_category=float(candidates.no_category[row]),
         )
 

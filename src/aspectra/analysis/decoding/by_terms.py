@@ -35,6 +35,9 @@ class TermDecoder:
         terms = [term for term in reading.terms if term.support >= self.decoding.term_threshold]
         return list(self._found(terms, categories))
 
+    def each(self, readings: Sequence[Reading]) -> list[list[Claim]]:
+        return list(map(self, readings))
+
     def _found(self, terms: Sequence[Term], categories: Sequence[Detection]) -> Iterator[Claim]:
         """The terms in order, then the categories that none of them covers."""
         links = [self._links(term, categories) for term in terms]

@@ -1,20 +1,18 @@
 """Decide what a text's readings say: a pure function of probabilities and settings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from aspectra.analysis.decoding.by_expressions import ExpressionDecoder
 from aspectra.analysis.decoding.by_terms import TermDecoder
 from aspectra.analysis.decoding.claims import Claim, Decoded
 from aspectra.analysis.decoding.topics import Topics
-from aspectra.analysis.readings import Offsets, Reading
+from aspectra.analysis.readings import Offsets
 from aspectra.model.model import Model, Scheme
 from aspectra.opinions import POLARITIES, Opinion, Span
 
-Decoder = Callable[[Reading], list[Claim]]
 
-
-def make_decoder(model: Model, scheme: Scheme | None) -> Decoder:
+def make_decoder(model: Model, scheme: Scheme | None) -> TermDecoder | ExpressionDecoder:
     manifest = model.manifest
     if manifest.opinions is None:
         return TermDecoder(scheme.info if scheme else None, manifest.decoding)

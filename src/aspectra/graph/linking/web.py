@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple, get_args
 from urllib.parse import unquote
 
 from aspectra.errors import InputError, OutputError, ServiceError, did_you_mean
-from aspectra.graph.linking.requests import post_form
 from aspectra.opinions import Span
 from aspectra.system.cache import cache_folder, store
 
@@ -70,6 +69,8 @@ class WebLinker:
         return found
 
     def _ask(self, text: str) -> list[Annotation]:
+        from aspectra.graph.linking.requests import post_form  # urllib3 is slow to import
+
         cause, until = self._failure
         if time.monotonic() >= until:
             try:
