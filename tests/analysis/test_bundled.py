@@ -105,3 +105,13 @@ def test_a_fault_and_a_wish_are_both_complaints(analyzer, text, is_request):
 def test_what_no_category_covers_gets_none(analyzer, categories, text):
     opinions = analyzer.with_categories(categories).analyze(text).opinions
     assert {(o.category, o.polarity) for o in opinions} == {(None, "negative")}
+
+
+def test_examples_alone_can_say_what_a_coded_category_is():
+    examples = {
+        "Q1": ["The parcel came late.", "Delivery was quick.", "The courier lost my box."],
+        "Q2": ["Far too expensive.", "The price is fair.", "Good value for money."],
+    }
+    book = {"format": 1, "categories": {name: {"examples": own} for name, own in examples.items()}}
+    found = Analyzer.load(categories=book).analyze_many(["Shipping was slow.", "It is overpriced."])
+    assert [[o.category for o in each.opinions] for each in found] == [["Q1"], ["Q2"]]

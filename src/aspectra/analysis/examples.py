@@ -11,15 +11,22 @@ import numpy as np
 
 from aspectra.analysis.decoding.claims import Decoded
 from aspectra.analysis.decoding.shared_words import spelling_bonus, words_at
-from aspectra.arrays import Floats, Ints, softmax
-from aspectra.model.manifest import Filing
+from aspectra.arrays import Floats, Ints, softmax, unit
+from aspectra.model.manifest import Category, Filing
 from aspectra.model.model import Scheme
-from aspectra.model.schemes import describe_category
+from aspectra.model.schemes import describe_category, is_code
 
 # The penalty on a place's move, in units of a vector's squared length.
-_HOLD = 0.3
+_HOLD = 0.15
 _STEPS = 60
-_ANCHORS = 5
+# Described categories are too sure of themselves, so an example that they file rightly would
+# otherwise teach nothing.
+_TEMPERATURE = 2.0
+# An example counts half if its category has this much probability: with one opinion, and with more.
+_DOUBT_OF_ONE, _DOUBT_OF_SEVERAL = 0.03, 0.5
+_ANCHORS, _ANCHOR_WEIGHT = 5, 0.3
+# Labelled sentences, taken at random, beat "none of these" by less than the first.
+_USUAL_MARGIN, _STRICTEST = 6.0, 4.5
 _LISTING = re.compile(r"[,;]|\b(?:and|or)\b")
 
 
@@ -49,8 +56,29 @@ def fit_to_examples(
     vectors = np.array([claim.vectors for claim in claims])
     asked, none = filing_vectors(scheme, vectors, np.array([c.no_category for c in claims]))
     owners, bonus = np.array(numbers), spelling_bonus(scheme, said)
-    places = fit_places(scheme.places, asked, none, np.array(rows)[owners], owners, bonus)
+    labels, given = np.array(rows)[owners], owners < len(scheme.examples)
+    weights = np.where(given, 1, _ANCHOR_WEIGHT)
+    start = scheme.places.copy()
+    for row in np.unique(labels[given]).tolist():
+        if _is_undescribed(scheme.info.categories[row]):
+            # With all that opinions share, it would outbid every described category.
+            topics = vectors[:, 0]
+            start[row, :-1] = unit(topics[labels == row].mean(axis=0) - topics.mean(axis=0) / 2)
+    places = fit_places(start, asked, none, labels, owners, bonus, weights)
+    if len({row for row, _ in scheme.examples}) == len(places):
+        margins = (asked @ start.T + bonus)[np.arange(len(labels)), labels] - none
+        places[:, -1] -= strictness(margins[given], owners[given])
     return replace(scheme, places=places, examples=())
+
+
+def strictness(margins: Floats, owners: Ints) -> float:
+    """By how much more an opinion must beat "none of these", if every category has examples.
+
+    Examples that all fit closely mark out narrow categories, which should not take the odds and
+    ends. `margins` are by how much each of their opinions beats it.
+    """
+    best = [margins[owners == owner].max() for owner in np.unique(owners)]
+    return float(np.clip(np.median(best or [0]) - _USUAL_MARGIN, 0, _STRICTEST))
 
 
 def fit_places(
@@ -60,34 +88,60 @@ def fit_places(
     labels: Ints,
     owners: Ints,
     bonus: Floats | float = 0.0,
+    weights: Floats | float = 1.0,
 ) -> Floats:
     """Places (m, D + 1) under which some opinion of each example falls in its category.
 
-    `labels` and `owners` give each opinion's category and example, and `bonus` is added to its
-    logits. The vectors are centred, so that a category learns what sets its examples apart, and not
-    the domain that they all share.
+    `labels`, `owners` and `weights` give each opinion's category, example and weight, and `bonus`
+    is added to its logits. An example's other opinions are held to what the descriptions make of
+    them, or rare categories, which get as many examples as common ones, would take too much.
     """
+    # Centred, a category learns what sets its examples apart, and not the domain that all share.
     centre = np.mean([asked[labels == label].mean(axis=0) for label in np.unique(labels)], axis=0)
     centred, before = asked - centre, asked @ start.T + bonus
+
+    def chances_after(move: Floats) -> Floats:
+        logits: Floats = np.column_stack([before + centred @ move.T, none])
+        return softmax(logits / np.float32(_TEMPERATURE))[:, :-1]
+
     wanted = np.eye(len(start))[labels]
     hold = _HOLD * np.mean(asked**2) * asked.shape[1]
-    rate = 1 / (np.linalg.norm(centred, 2) ** 2 / 2 + hold)
-    move = ahead = np.zeros(start.shape)
+    rate = 1 / (np.linalg.norm(centred, 2) ** 2 / (2 * _TEMPERATURE) + hold)
+    move = ahead = np.zeros_like(start)
+    described = chances_after(move)
     for step in range(_STEPS):  # Nesterov's gradient descent
-        chances = softmax(np.column_stack([before + centred @ ahead.T, none]))[:, :-1]
-        # An example's opinions share its weight, by how likely each is to be the one that is meant.
-        right = (chances * wanted).sum(axis=1) + 1e-9
-        shares = right / np.bincount(owners, right)[owners]
-        errors = (chances - wanted) * shares[:, None]
+        chances = chances_after(ahead)
+        meant = (weights * _meant((chances * wanted).sum(axis=1), owners))[:, None]
+        errors = chances - meant * wanted - (1 - meant) * described
         last, move = move, ahead - rate * (errors.T @ centred + hold * ahead)
         ahead = move + step / (step + 3) * (move - last)
     move[:, -1] -= move @ centre
     return (start + move).astype(np.float32)
 
 
+def _meant(right: Floats, owners: Ints) -> Floats:
+    """How likely each opinion is to be the one for which its example was chosen.
+
+    `right` is its probability of the example's category. If all are far from that, the one that
+    was meant may have been missed.
+    """
+    sharp = right.astype(float) ** _TEMPERATURE + 1e-30
+    total = np.bincount(owners, right)[owners]
+    doubt = np.where(np.bincount(owners)[owners] > 1, _DOUBT_OF_SEVERAL, _DOUBT_OF_ONE)
+    meant: Floats = sharp / np.bincount(owners, sharp)[owners] * total / (total + doubt)
+    return meant
+
+
+def _is_undescribed(category: Category) -> bool:
+    """Then only its examples can say where it lies. "UI" is short, but no code."""
+    return is_code(category.description) and not category.description.isalpha()
+
+
 def _anchors(scheme: Scheme) -> Iterator[tuple[int, str]]:
     """Examples made of each description, or a category with none would lose to those with some."""
     for row, category in enumerate(scheme.info.categories):
+        if _is_undescribed(category):
+            continue
         listed = _LISTING.split(
             f"{describe_category(category.label).description},{category.description}"
         )

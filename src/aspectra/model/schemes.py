@@ -173,9 +173,12 @@ def wordings(category: Category) -> list[str]:
     name, described = describe_category(category.name).description, category.description
     if described == name:
         return [name, f"the {name.removeprefix('the ')}"]
-    if re.search(r"[^\W\d_]{3}", name):
-        return [name, f"{name}: {described}"]
-    return [described]  # a code, such as Q1, says nothing
+    return [described] if is_code(name) else [name, f"{name}: {described}"]
+
+
+def is_code(name: str) -> bool:
+    """Whether it says nothing, as Q1 does."""
+    return not re.search(r"[^\W\d_]{3}", name)
 
 
 def _wordings(model: Model, category: Category) -> list[tuple[int, ...]]:
