@@ -4,8 +4,9 @@ import numpy as np
 
 from aspectra import Analysis, Opinion, Polarity, Span
 from aspectra.arrays import unit
+from aspectra.discovery.choosing import true_to_name
 from aspectra.discovery.clustering import cluster
-from aspectra.discovery.naming import Namer
+from aspectra.discovery.naming import Namer, Wording
 from aspectra.discovery.quotes import typical_quotes
 from aspectra.discovery.subjects import find_subjects
 from aspectra.discovery.vectors import Gathered
@@ -82,3 +83,16 @@ def test_quotes_are_varied_and_without_markup():
     )
     quotes = typical_quotes(said, np.arange(6), said.vectors[:, 0])
     assert quotes == ("The staff were rude to us", "The staff were friendly to us")
+
+
+def test_a_category_that_takes_what_its_words_do_not_fit_is_dropped():
+    axes = np.eye(8, dtype=np.float32)
+    wordings = [Wording(f"n{i}", "", (), axes[i], 1.0, 9, axes[[i]]) for i in range(7)]
+
+    def opinions(*rows):
+        return np.repeat(axes[list(rows), None], 4, axis=1)
+
+    taken = {f"n{i}": opinions(i, i, 7) for i in range(6)} | {"n2": opinions(2, 7, 7)}
+    assert true_to_name(wordings, taken) == ["n0", "n1", "n3", "n4", "n5"]
+    # A codebook keeps its least size.
+    assert true_to_name(wordings[:4], taken) == ["n0", "n1", "n2", "n3"]

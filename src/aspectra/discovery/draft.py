@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aspectra.analysis.decoding.shared_words import spelling_bonus
 from aspectra.analysis.examples import filing_vectors
 from aspectra.analysis.pipeline import Pipeline, Request
-from aspectra.arrays import Ints
 from aspectra.codebook.codebook import Codebook, Entry
 from aspectra.codebook.files import to_toml
 from aspectra.codebook.rules import Rules
-from aspectra.codebook.wording import topic_key
-from aspectra.discovery.clustering import UNCLUSTERED, cluster
-from aspectra.discovery.naming import Namer, Wording
+from aspectra.discovery.choosing import FEWEST_CATEGORIES, best_named, named_apart, true_to_name
+from aspectra.discovery.clustering import cluster
+from aspectra.discovery.naming import Namer
 from aspectra.discovery.quotes import typical_quotes
 from aspectra.discovery.subjects import Subjects, find_subjects
 from aspectra.discovery.vectors import Gathered, gather, sample
@@ -25,17 +25,12 @@ from aspectra.model.schemes import resolve_scheme
 from aspectra.monitor import Monitor
 from aspectra.opinions import OVERALL, Analysis
 
-FEWEST_CATEGORIES, MOST_CATEGORIES = 5, 25
 _FEWEST_OPINIONS = 30
 _ENOUGH_REVIEWS = 100
 # A category needs this many reviews, and this share of them.
 _SUPPORT, _SUPPORT_SHARE = 3, 0.005
-# Two names whose places have this cosine are near-twins.
-_TWIN_NAMES = 0.75
-# More groups are made than are kept, and a name must fit this share as well as the median one.
-_MOST_GROUPS, _POOR_FIT = 32, 0.6
-# A name that fewer reviews use must fit better.
-_WELL_USED, _RARE_FIT = 3, 0.9
+# More groups are made than are kept.
+_MOST_GROUPS = 32
 _VERDICT = "general verdict, or recommending it"
 _HEADER = """\
 # Drafted by `aspectra discover` from {reviews:,} reviews. Edit it, and give it to --categories.
@@ -110,23 +105,21 @@ def draft_from(pipeline: Pipeline, gathered: Gathered, monitor: Monitor) -> Disc
         most=_MOST_GROUPS,
         support=support,
     )
-    named = _named_apart(Namer(gathered, subjects, embed, set(model.manifest.topics or ())), groups)
-    named = _best_named(named)
+    named = named_apart(Namer(gathered, subjects, embed, set(model.manifest.topics or ())), groups)
+    named = best_named(named)
     if len(named) < 2:
         raise _too_little(gathered, reviews)
     themes = []
     for members, (name, description, topics, *_) in named:
         quotes = typical_quotes(gathered, subjects.rows[members], subjects.points[members])
         themes.append(Theme(name, description, 0, topics, quotes))
-    themes.append(_overall(gathered, subjects))
-    themes = _counted(pipeline, gathered, themes)
-    kept = [
-        t
-        for n, t in enumerate(themes)
-        if t.reviews >= support or n < FEWEST_CATEGORIES or t.name == OVERALL
-    ]
-    if kept != themes:
-        themes = _counted(pipeline, gathered, kept)
+    overall = _overall(gathered, subjects)
+    counted, names = _counted(pipeline, gathered, [*themes, overall])
+    enough = {theme.name for theme in counted if theme.reviews >= support}
+    taken = {w.name: gathered.vectors[names == w.name] for _, w in named if w.name in enough}
+    true = true_to_name([wording for _, wording in named], taken)
+    kept = [theme for theme in themes if theme.name in true]
+    themes = counted if kept == themes else _counted(pipeline, gathered, [*kept, overall])[0]
     if reviews < _ENOUGH_REVIEWS or len(themes) < FEWEST_CATEGORIES:
         monitor.warn(
             f"There is too little text for a full codebook: {reviews:,} reviews support only these "
@@ -158,44 +151,14 @@ def refile(pipeline: Pipeline, gathered: Gathered, codebook: Codebook) -> list[A
     ]
 
 
-def _counted(pipeline: Pipeline, gathered: Gathered, themes: list[Theme]) -> list[Theme]:
-    """With their numbers of reviews, the largest first."""
+def _counted(
+    pipeline: Pipeline, gathered: Gathered, themes: list[Theme]
+) -> tuple[list[Theme], NDArray[np.object_]]:
+    """With their numbers of reviews, the largest first; and each opinion's category."""
     filed = refile(pipeline, gathered, Discovery(tuple(themes), 0).codebook)
     counts = Counter(name for each in filed for name in {o.category for o in each.opinions})
-    return sorted((replace(t, reviews=counts[t.name]) for t in themes), key=lambda t: -t.reviews)
-
-
-def _named_apart(namer: Namer, groups: Ints) -> list[tuple[Ints, Wording]]:
-    """Each group that can be named. Those whose names would say the same are joined."""
-    waiting = [
-        np.flatnonzero(groups == group) for group in range(groups.max(initial=UNCLUSTERED) + 1)
-    ]
-    named: list[tuple[Ints, Wording]] = []
-    while waiting:
-        if wording := namer.word(members := waiting.pop(0)):
-            twins = (i for i, (_, other) in enumerate(named) if _say_the_same(wording, other))
-            if (twin := next(twins, None)) is None:
-                named.append((members, wording))
-            else:
-                waiting.insert(0, np.concatenate([named.pop(twin)[0], members]))
-    return named
-
-
-def _best_named(named: list[tuple[Ints, Wording]]) -> list[tuple[Ints, Wording]]:
-    """A group that no name fits is a pile of odds and ends."""
-    usual = np.median([wording.fit for _, wording in named] or [0])
-
-    def fits(wording: Wording) -> bool:
-        return bool(wording.fit >= usual * (_POOR_FIT if wording.uses >= _WELL_USED else _RARE_FIT))
-
-    ranked = sorted(named, key=lambda each: -each[1].fit * np.log(len(each[0])))
-    fitting = [each for n, each in enumerate(ranked) if fits(each[1]) or n < FEWEST_CATEGORIES]
-    return fitting[: MOST_CATEGORIES - 1]
-
-
-def _say_the_same(one: Wording, other: Wording) -> bool:
-    first, second = ({*map(topic_key, each.name.split(" and "))} for each in (one, other))
-    return bool(first & second) or bool(one.place @ other.place > _TWIN_NAMES)
+    counted = sorted((replace(t, reviews=counts[t.name]) for t in themes), key=lambda t: -t.reviews)
+    return counted, np.array([o.category for each in filed for o in each.opinions], dtype=object)
 
 
 def _overall(gathered: Gathered, subjects: Subjects) -> Theme:

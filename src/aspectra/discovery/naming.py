@@ -21,19 +21,22 @@ _STEM = 4
 # In a domain that it does not know, the model gives topics of others. A topic is trusted if this
 # share of its sentences have one of its words, and counts this much where they lack some.
 _GROUNDED, _PARAPHRASE = 0.4, 0.25
-_CANDIDATES, _DESCRIBING = 12, 5
+_CANDIDATES, _DESCRIBING = 14, 8
 # What counts in a name beside its likeness to the group: how many use it, its mood, its vagueness.
 _USE, _MOOD, _VAGUE = 0.2, 0.4, 0.2
 # A second word joins a name if it is unlike the first, and nearly as common and as fitting.
 _UNLIKE, _RIVAL, _AS_NEAR = 0.5, 0.5, 0.8
 # A topic is listed under the group that has this share of its opinions.
 _TOPIC_SHARE, _MOST_TOPICS = 0.75, 12
+# A phrase of a description has this cosine with the name.
+_AKIN = 0.3
 
 
 class Wording(NamedTuple):
     """`place` is the name's, and `fit` its cosine with the group's centre.
 
-    `uses` counts the group's reviews that have the name's words.
+    `uses` counts the group's reviews that have the name's words. `described` are the places of
+    the description's phrases.
     """
 
     name: str
@@ -42,6 +45,7 @@ class Wording(NamedTuple):
     place: Floats
     fit: float
     uses: float
+    described: Floats
 
 
 class Namer:
@@ -95,13 +99,17 @@ class Namer:
             and " " not in phrases[first] + phrases[other]
         )
         chosen = [first, *rivals][:2]
+        # A stray word in a description would draw in its own kind.
+        near = (places @ places[chosen].T).max(axis=1) >= _AKIN
+        described = [index for index in order if near[index]][:_DESCRIBING]
         return Wording(
             " and ".join(phrases[index] for index in chosen),
-            ", ".join(phrases[index] for index in order[:_DESCRIBING]),
+            ", ".join(phrases[index] for index in described),
             self._topics_of(members),
             unit(places[chosen].sum(axis=0)),
             float(fits[first]),
             sum(uses[keys[index]] for index in chosen),
+            places[described],
         )
 
     def _uses_among(self, members: Iterable[int]) -> dict[str, float]:
