@@ -85,6 +85,17 @@ def student(folder, teacher, tiny_graph):
     return train(folder / "labels.jsonl", folder / "student", **options)
 
 
+@pytest.fixture(scope="module")
+def narrow(folder, teacher):
+    cut = (
+        f"[distil]\nteacher = {json.dumps(str(teacher))}\nlayers = 1\nunits = 8\nimitation = 0.5\n"
+    )
+    recipe = write(folder / "narrow.toml", (folder / "teacher.toml").read_text() + cut)
+    model = train(folder / "labels.jsonl", folder / "narrow", recipe=recipe, epochs=4)
+    assert load_model(model).manifest.architecture["encoder"]["intermediate_size"] == 8
+    return model
+
+
 def found(analysis):
     return [
         (o.aspect.text, o.expression.text, o.category, o.topic, o.polarity, o.request)
@@ -92,7 +103,7 @@ def found(analysis):
     ]
 
 
-@pytest.mark.parametrize("name", ["teacher", "student"])
+@pytest.mark.parametrize("name", ["teacher", "student", "narrow"])
 def test_every_head_learns(name, request, folder):
     model = request.getfixturevalue(name)
     analysis, wish = Analyzer.load(model).analyze_many([TEXT, "the pizza was again."])

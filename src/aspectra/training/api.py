@@ -41,7 +41,7 @@ def train(
         output: A new or empty folder, or a model to replace.
         recipe: A packaged recipe or a TOML file. The default is "fine-tune", which carries on from
             a model, or "single-pass" if `encoder` is a plain one.
-        encoder: A Hugging Face id or folder, "bundled", or a model folder.
+        encoder: A Hugging Face id or folder, "bundled", "fast", or a model folder.
         graph: A folder from `build_graph`, whose entities the model learns.
         reviews: Unlabelled reviews, which choose the entities that are kept.
         linker: "offline", or the web service "wikifier" or "spotlight".

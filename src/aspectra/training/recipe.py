@@ -69,6 +69,10 @@ class DistilSettings(Settings):
     teacher: str | None = None
     retain: bool = False
     weight: float = Field(default=1.0, ge=0)
+    layers: PositiveInt | None = None
+    units: PositiveInt | None = None
+    states_weight: float = Field(default=1.0, ge=0)
+    imitation: float = Field(default=0.0, ge=0, lt=1)
     per_epoch: PositiveInt | None = None
     unlabelled: tuple[UnlabelledSettings, ...] = ()
 
@@ -211,6 +215,12 @@ class Recipe(Settings):
             ),
             "distil.unlabelled needs distil.teacher or distil.retain": (
                 taught or not self.distil.unlabelled
+            ),
+            "distil.layers needs distil.teacher": (
+                bool(self.distil.teacher) or not self.distil.layers
+            ),
+            "distil.units and distil.imitation need distil.layers": (
+                bool(self.distil.layers) or not (self.distil.units or self.distil.imitation)
             ),
             "TNet needs lstm.encoder = true": self.lstm.encoder or "tnet" not in terms.head,
             "tnet-att takes no graph": terms.head != "tnet-att" or self.graph.folder is None,

@@ -9,7 +9,7 @@ from aspectra.nn.entities.probe import Probe
 from aspectra.training.baselines.tnet_attention import MINING_SHARE, MiningObjective
 from aspectra.training.entities.gate import fit_gate
 from aspectra.training.fit.checkpoint import Checkpoint
-from aspectra.training.fit.distillation import load_teacher, teacher_network
+from aspectra.training.fit.distillation import teacher_network
 from aspectra.training.fit.loop import optimise
 from aspectra.training.fit.losses import Objective
 from aspectra.training.fit.opinion_losses import OpinionObjective
@@ -17,7 +17,7 @@ from aspectra.training.fit.setup import Setup
 from aspectra.training.fit.space import open_space, place_the_rest
 from aspectra.training.fit.torch_runner import described
 from aspectra.training.fit.validation import overall_score, validate
-from aspectra.training.fit.weights import Fitted
+from aspectra.training.fit.weights import Fitted, load_teacher
 
 # The encoder drifts, so the descriptions are read again this often.
 _STEPS_BETWEEN_DESCRIPTIONS = 50
@@ -30,9 +30,9 @@ def fit(setup: Setup, accelerator: Accelerator, checkpoint: Checkpoint, monitor:
     objective, extras = _objective(setup)
 
     def before_step(step: int, total: int) -> None:
-        if isinstance(objective, MiningObjective):
+        if isinstance(objective, MiningObjective | OpinionObjective):
             objective.before_step(step, total)
-        elif step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
+        if step % _STEPS_BETWEEN_DESCRIPTIONS == 0:
             setup.read_descriptions()
 
     scores = optimise(

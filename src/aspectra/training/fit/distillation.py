@@ -7,7 +7,6 @@ about stays as it was. That teacher has no say in polarities or categories.
 import copy
 import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -22,7 +21,7 @@ from aspectra.training.data.items import Item
 from aspectra.training.fit.answers import Answers, Layout, Reader
 from aspectra.training.fit.encoders import build_encoder
 from aspectra.training.fit.setup import Setup
-from aspectra.training.fit.weights import Fitted, weights_beside
+from aspectra.training.fit.weights import Fitted
 
 _TEMPERATURE = 2.0
 _PARENT_WEIGHT = 0.4
@@ -32,15 +31,6 @@ _TOPIC_VECTOR_WEIGHT = 4.0
 # A squared error in a place is one in the logits of every codebook.
 _PLACE_WEIGHT = 0.012
 _OTHER_SCHEME_SHARE = 0.15
-
-
-def load_teacher(name: str) -> Fitted:
-    path = weights_beside(Path(name).expanduser())
-    if (fitted := Fitted.load(path)) is None:
-        raise InputError(
-            f"The teacher's float weights are not in {path}. Train it with --keep-checkpoint."
-        )
-    return fitted
 
 
 def teacher_network(setup: Setup, fitted: Fitted) -> Network:
@@ -79,19 +69,22 @@ class Distillation:
     ) -> Iterator[Tensor]:
         return (self._weight * loss for loss in self._losses(batch, layout, ids, states, mask))
 
+    def imitation(self, layout: Layout, ids: Tensor, states: Tensor, mask: Tensor) -> list[Tensor]:
+        """For a student that was just cut, and whose own heads would be spoilt by its states.
+
+        Only its encoder learns, through the teacher's cheapest heads, at twice the speed.
+        """
+        theirs = self._teacher.network.parts["encoder"](ids, mask)
+        losses, tags = self._tokens(self._teacher, layout, states, theirs, mask)
+        return [*losses, self._terms(self._teacher, layout.terms(tags[0]), states, theirs)]
+
     def _losses(
         self, batch: Sequence[Item], layout: Layout, ids: Tensor, states: Tensor, mask: Tensor
     ) -> Iterator[Tensor]:
         student, teacher, weights = self._student, self._teacher, self._recipe.opinions
         theirs = teacher.network.parts["encoder"](ids, mask)
-        tags = []
-        for name, weight in (
-            ("tagger", self._recipe.terms.tagger_weight),
-            ("expression_tagger", weights.expression_weight),
-        ):
-            tags.append(teacher.network.parts[name](theirs))
-            gaps = divergence(student.network.parts[name](states), tags[-1])
-            yield weight * (gaps * layout.starts_word).sum()
+        losses, tags = self._tokens(student, layout, states, theirs, mask)
+        yield from losses
 
         candidates = layout.candidates(*tags)
         ours, target = (
@@ -115,11 +108,7 @@ class Distillation:
         none = ours.logits[:, NO_CATEGORY], target.logits[:, NO_CATEGORY]
         each += 0.1 * functional.smooth_l1_loss(*none, reduction="none")
         yield (share * each).sum()
-        terms = candidates[(candidates[:, 2] == 0) & ~bare][:, [0, 3, 4]]
-        gaps = divergence(
-            student.term_polarity(states, terms), teacher.term_polarity(theirs, terms)
-        )
-        yield self._recipe.terms.polarity_weight * gaps.sum()
+        yield self._terms(student, layout.terms(tags[0]), states, theirs)
         if count := len(student.network.schemes):
             schemes = _ask_about(batch, count)
             asked = torch.tensor(schemes, device=ids.device)[candidates[:, 0]]
@@ -129,6 +118,27 @@ class Distillation:
                 (s, False) for s, item in zip(schemes, batch, strict=True) for _ in item.sentences
             ]
             yield from self._sentences(states, theirs, layout.sentences, kinds)
+
+    def _tokens(
+        self, reader: Reader, layout: Layout, states: Tensor, theirs: Tensor, mask: Tensor
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """The losses on each token, with `reader`'s heads on `states`; and the teacher's tags."""
+        recipe, losses, tags = self._recipe, [], []
+        if recipe.distil.layers:  # only then are the two encoders' states comparable
+            losses.append(recipe.distil.states_weight * unexplained(states[mask], theirs[mask]))
+        for name, weight in (
+            ("tagger", recipe.terms.tagger_weight),
+            ("expression_tagger", recipe.opinions.expression_weight),
+        ):
+            tags.append(self._teacher.network.parts[name](theirs))
+            gaps = divergence(reader.network.parts[name](states), tags[-1])
+            losses.append(weight * (gaps * layout.starts_word).sum())
+        return losses, tags
+
+    def _terms(self, reader: Reader, terms: Tensor, states: Tensor, theirs: Tensor) -> Tensor:
+        target = self._teacher.term_polarity(theirs, terms)
+        gaps = divergence(reader.term_polarity(states, terms), target)
+        return self._recipe.terms.polarity_weight * gaps.sum()
 
     def _sentences(
         self, states: Tensor, theirs: Tensor, sentences: Tensor, kinds: Sequence[tuple[int, bool]]
@@ -157,6 +167,12 @@ def divergence(logits: Tensor, target: Tensor, temperature: float = _TEMPERATURE
     """Of softened distributions over the last axis, with gradients of the usual size."""
     ours, theirs = ((each.float() / temperature).log_softmax(dim=-1) for each in (logits, target))
     return temperature * (theirs.exp() * (theirs - ours)).sum(dim=-1)
+
+
+def unexplained(states: Tensor, target: Tensor) -> Tensor:
+    """The squared errors of (n, d), summed, in units of the targets' variance."""
+    variance = target.float().var(dim=0, correction=0).sum()
+    return (states.float() - target.float()).square().sum() / variance
 
 
 def category_divergence(

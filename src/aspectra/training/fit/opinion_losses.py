@@ -43,7 +43,7 @@ class OpinionObjective(Objective):
         self._uses_sentences = [tuned or filing.reads_sentences for filing in filings]
         self._phrases = Phrases(setup, space) if self._weights.phrase_weight else None
         self._codebooks = Codebooks(subjects, space, setup.device) if subjects.themes else None
-        self._distillation = None
+        self._distillation, self._imitating = None, False
         if teacher or setup.inheritance:
             self._distillation = Distillation(setup, self._reader, teacher)
         self._retention = Retention(setup, self._reader) if setup.elder else None
@@ -58,8 +58,14 @@ class OpinionObjective(Objective):
         self._topic_targets[[*known]] *= _SPREAD
         self._topic_targets[[*known], [*known.values()]] += 1 - _SPREAD
 
+    def before_step(self, step: int, total: int) -> None:
+        self._imitating = step < self.recipe.distil.imitation * total
+
     def _losses(self, batch: Sequence[Item], states: Tensor, mask: Tensor) -> list[Tensor]:
         layout, weights = Layout(batch, states.device), self._weights
+        ids = pad_ids([item.ids for item in batch], self._pad_id)[0].to(states.device)
+        if self._distillation and self._imitating:
+            return self._distillation.imitation(layout, ids, states, mask)
         marked = [item.expression_tags for item in batch]
         losses = [
             *self._term_tags(batch, states),
@@ -74,7 +80,6 @@ class OpinionObjective(Objective):
         if self._retention:
             losses += self._retention.losses(batch, states)
         if self._distillation:
-            ids = pad_ids([item.ids for item in batch], self._pad_id)[0].to(states.device)
             losses += self._distillation.losses(batch, layout, ids, states, mask)
         return losses
 

@@ -1,6 +1,7 @@
 """A run's network, before it is trained, beside what was prepared for it."""
 
 import hashlib
+import random
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,8 +24,12 @@ from aspectra.training.entities.prepare import Knowledge
 from aspectra.training.fit.checkpoint import writing
 from aspectra.training.fit.encoders import is_adapted
 from aspectra.training.fit.inheritance import Inheritance
+from aspectra.training.fit.shrinking import shrink
 from aspectra.training.fit.start import Base, Start
-from aspectra.training.recipe import Recipe
+from aspectra.training.fit.weights import load_teacher
+from aspectra.training.recipe import DistilSettings, Recipe
+
+_SAMPLES = 400
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,8 @@ def build(recipe: Recipe, start: Start, prepared: Prepared) -> Setup:
     )
     if warm:
         warm.load_heads(network.parts, same_entities=fixed is not None)
+    if recipe.distil.layers:
+        _cut_from_teacher(network, recipe.distil, prepared.items)
     if knowledge:
         knowledge.embedding.requires_grad_(recipe.graph.joint)
     training = recipe.training
@@ -137,6 +144,21 @@ def build(recipe: Recipe, start: Start, prepared: Prepared) -> Setup:
         setup.read_descriptions()
         inheritance.load_schemes(network, prepared.schemes)
     return setup
+
+
+def _cut_from_teacher(network: Network, settings: DistilSettings, items: list[Item]) -> None:
+    assert settings.teacher is not None
+    assert settings.layers is not None
+    assert isinstance(network.encoder, Encoder)
+    try:
+        network.load_state_dict(load_teacher(settings.teacher).network)
+    except RuntimeError:
+        raise InputError(
+            "distil.layers cuts the student from its teacher, so the recipe needs the teacher's "
+            "encoder, corpora, graph and [opinions]."
+        ) from None
+    samples = random.Random(0).sample(items, min(len(items), _SAMPLES))
+    shrink(network.encoder, [i.ids for i in samples], layers=settings.layers, units=settings.units)
 
 
 def _check_parts(recipe: Recipe, monitor: Monitor) -> None:

@@ -65,7 +65,7 @@ class WarmStart:
 
 
 def warm_start(encoder: str) -> WarmStart | None:
-    """None unless `encoder` is "bundled" or a model folder."""
+    """None unless `encoder` is a bundled model's name or a model folder."""
     if (folder := model_folder(encoder)) is None:
         return None
     model = load_model(folder)

@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from aspectra.errors import InputError
 from aspectra.system.atomic import replacing
 
 _FACTS = ("fingerprint", "architecture", "scores", "final_score", "gate_validation")
@@ -58,3 +59,12 @@ class Fitted:
         except (FileNotFoundError, SafetensorError, KeyError):
             return None
         return cls(**facts, **groups)
+
+
+def load_teacher(name: str) -> Fitted:
+    path = weights_beside(Path(name).expanduser())
+    if (fitted := Fitted.load(path)) is None:
+        raise InputError(
+            f"The teacher's float weights are not in {path}. Train it with --keep-checkpoint."
+        )
+    return fitted
