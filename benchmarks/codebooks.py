@@ -128,18 +128,20 @@ def plant(domain: str, names: str, count: int) -> tuple[list[str], set[str]]:
 
 
 def own_heading(analyses: Sequence[Analysis], planted: set[str]) -> str:
-    """A heading that has half of the planted reviews, and half of whose reviews are planted."""
+    """The nearest heading. It counts with half of the planted reviews, if half of its own are."""
     holders = defaultdict(set)
     for analysis in analyses:
         for opinion in analysis.opinions:
             holders["category", opinion.category].add(analysis.text)
             holders["topic", opinion.topic].add(analysis.text)
-    for (kind, name), texts in sorted(holders.items(), key=str):
-        if name and 2 * len(texts & planted) >= max(len(texts), len(planted)):
-            return (
-                f"the {kind} '{name}': {len(texts & planted)} planted of its {len(texts)} reviews"
-            )
-    return "none"
+
+    def merit(heading: tuple[str, str | None]) -> float:
+        texts = holders[heading]
+        return len(texts & planted) / max(len(texts), len(planted)) if heading[1] else 0
+
+    kind, name = best = max(sorted(holders, key=str), key=merit)
+    shared, verdict = len(holders[best] & planted), "found" if merit(best) >= 0.5 else "not found"
+    return f"{verdict}; the {kind} '{name}' has {shared} planted of {len(holders[best])} reviews"
 
 
 def report_f1(model: str | None, split: str) -> Iterator[str]:

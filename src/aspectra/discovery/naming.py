@@ -28,8 +28,8 @@ _USE, _MOOD, _VAGUE = 0.2, 0.4, 0.2
 _UNLIKE, _RIVAL, _AS_NEAR = 0.5, 0.5, 0.8
 # A topic is listed under the group that has this share of its opinions.
 _TOPIC_SHARE, _MOST_TOPICS = 0.75, 12
-# A phrase of a description has this cosine with the name.
-_AKIN = 0.3
+# A phrase of a description has this cosine with the name, and this share of its uses in the group.
+_AKIN, _OWN_SHARE = 0.3, 0.5
 
 
 class Wording(NamedTuple):
@@ -101,7 +101,8 @@ class Namer:
         chosen = [first, *rivals][:2]
         # A stray word in a description would draw in its own kind.
         near = (places @ places[chosen].T).max(axis=1) >= _AKIN
-        described = [index for index in order if near[index]][:_DESCRIBING]
+        near &= [uses[key] >= _OWN_SHARE * self._uses[key] for key in keys]
+        described = [index for index in order if near[index] or index in chosen][:_DESCRIBING]
         return Wording(
             " and ".join(phrases[index] for index in chosen),
             ", ".join(phrases[index] for index in described),
