@@ -7,7 +7,7 @@ from aspectra.arrays import Floats, Ints, unit
 UNCLUSTERED = -1
 _MOST_SEEDS = 200
 _POINTS_PER_SEED = 3
-_POINTS_PER_GROUP = 12
+_POINTS_PER_GROUP = 8
 _ROUNDS = 6
 # Ward's linkage has the power 1, at which a rare subject is swallowed before a common one is whole.
 _SIZE_POWER = 0.5
