@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from aspectra.analysis.decoding.claims import Decoded
@@ -32,9 +32,9 @@ from aspectra.text.segmenter import Draft, Segmenter
 
 MAX_CHARACTERS = 1_000_000
 # Among this many passages, most share their length with several others.
-_PASSAGES_PER_WORKER = 512
+_PASSAGES_PER_WORKER = 192
 # Small groups make small batches, so there are few of them.
-_GROWTH = 32
+_FIRST_GROUPS = (1, 4)
 # An endless sentence is read in windows of about this many characters.
 _WINDOW_CHARACTERS = 300
 # A source that is slower than the model is not waited on for a full group.
@@ -92,13 +92,17 @@ class _Work:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """With `screen`, a non-answer or a text in another language is left unread."""
+    """With `screen`, a non-answer or a text in another language is left unread.
+
+    Requests are taken in groups of up to `ahead` passages for each thread.
+    """
 
     model: Model
     scheme: Scheme | None
     threads: int
     explain: bool = False
     screen: bool = True
+    ahead: int = _PASSAGES_PER_WORKER
 
     def __post_init__(self) -> None:
         """Only a pipeline can read a codebook's examples, so it fits its scheme to them."""
@@ -145,11 +149,11 @@ class Pipeline:
 
     def run(self, requests: Iterable[Request]) -> Iterator[Analysis | Exception]:
         """The analysis of each request, or the error that it alone ran into."""
-        return run_mixed(((self, request) for request in requests), self.threads)
+        return run_mixed(((self, request) for request in requests), self.threads, self.ahead)
 
     def findings(self, requests: Iterable[Request]) -> Iterator[Findings]:
         """As `analyses`, with the probabilities and vectors behind them."""
-        for result in _find(((self, r) for r in requests), self.threads, _PASSAGES_PER_WORKER):
+        for result in _find(((self, r) for r in requests), self.threads, self.ahead):
             if isinstance(result, Exception):
                 raise result
             yield result
@@ -256,7 +260,8 @@ def _find(
 def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator[list[_Work]]:
     """The groups start small, so that the first results come at once."""
     group: list[_Work] = []
-    room = size = 1
+    sizes = chain((min(size, most) for size in _FIRST_GROUPS), repeat(most))
+    room = next(sizes)
     due = time.monotonic() + _GROUP_SECONDS
     try:
         for pipeline, request in requests:
@@ -267,7 +272,7 @@ def _groups(requests: Iterable[tuple[Pipeline, Request]], most: int) -> Iterator
             room -= group[-1].size
             if room <= 0 or time.monotonic() > due:
                 yield group
-                room = size = min(_GROWTH * size, most)
+                room = next(sizes)
                 group, due = [], time.monotonic() + _GROUP_SECONDS
     except Exception:
         yield group

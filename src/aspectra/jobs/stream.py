@@ -7,6 +7,7 @@ from itertools import tee
 
 from aspectra.analysis.pipeline import Pipeline, Request
 from aspectra.jobs.duplicates import Duplicates
+from aspectra.jobs.forecast import Forecast
 from aspectra.jobs.journal import Journal
 from aspectra.monitor import Monitor
 from aspectra.opinions import Analysis
@@ -16,6 +17,9 @@ from aspectra.summary.totals import Summary
 from aspectra.tables.texts import Text
 from aspectra.text.language_names import LANGUAGE_NAMES
 from aspectra.text.pros_cons import Heading
+
+# Whole reviews differ more in length than sentences do, so it takes more to fill the batches.
+_PASSAGES_AHEAD = 640
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,7 @@ class Job:
         done = journal.done if journal else 0
         failed = foreign = False  # each is told of once
         advice = CategoryAdvice.for_own(self.pipeline.scheme)
+        forecast = Forecast(self.total - done, self.pipeline.model, self.monitor)
         with (
             closing(Duplicates()) as duplicates,
             self.monitor.task("Analysing", total=self.total, done=done, unit="texts") as advance,
@@ -53,6 +58,7 @@ class Job:
                 if analysis.is_foreign and not foreign:
                     self.monitor.warn(self._foreign_warning(text.row, analysis.language))
                     foreign = True
+                forecast.advance(not saved)
                 advance(not saved)
         if advice:
             advice.tell(self.monitor)
@@ -80,7 +86,9 @@ class Job:
             else Request("")
             for _, text, saved in ahead
         )
-        for found, waiting in zip(self.pipeline.run(requests), behind, strict=True):
+        for found, waiting in zip(
+            self.pipeline.run(requests, _PASSAGES_AHEAD), behind, strict=True
+        ):
             yield *waiting, found
 
     def _result(
