@@ -86,9 +86,8 @@ class Job:
             else Request("")
             for _, text, saved in ahead
         )
-        for found, waiting in zip(
-            self.pipeline.run(requests, _PASSAGES_AHEAD), behind, strict=True
-        ):
+        pipeline = replace(self.pipeline, ahead=_PASSAGES_AHEAD)
+        for found, waiting in zip(pipeline.run(requests), behind, strict=True):
             yield *waiting, found
 
     def _result(
