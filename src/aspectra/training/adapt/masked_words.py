@@ -28,7 +28,12 @@ from aspectra.training.data.batches import draw_epoch, pad_ids
 from aspectra.training.data.items import Item
 from aspectra.training.fit.checkpoint import Checkpoint, writing
 from aspectra.training.fit.encoders import ADAPTATION_RECORD, load_encoder
-from aspectra.training.fit.loop import for_this_process, make_accelerator, optimise
+from aspectra.training.fit.loop import (
+    for_this_process,
+    make_accelerator,
+    optimise,
+    wants_plain_attention,
+)
 from aspectra.training.recipe import TrainingSettings
 
 MASKED_SHARE = 0.15
@@ -91,6 +96,8 @@ def run_adaptation(
     model, tokenizer, missing = load_encoder(encoder, tokens=_MAX_TOKENS, kind=kind)
     if missing or tokenizer.mask_token_id is None:
         raise headless
+    if wants_plain_attention(accelerator):
+        model.set_attn_implementation("eager")
     objective = MaskedWords(model=model, tokenizer=tokenizer).to(accelerator.device)
     segmenter = Segmenter(tokenizer.backend_tokenizer.to_str(), max_tokens=_MAX_TOKENS)
     items, checks = (_items(part, segmenter) for part in (training, held_out))

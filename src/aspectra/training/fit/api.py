@@ -10,7 +10,7 @@ from aspectra.training.baselines.tnet_attention import MINING_SHARE, MiningObjec
 from aspectra.training.entities.gate import fit_gate
 from aspectra.training.fit.checkpoint import Checkpoint
 from aspectra.training.fit.distillation import teacher_network
-from aspectra.training.fit.loop import optimise
+from aspectra.training.fit.loop import optimise, wants_plain_attention
 from aspectra.training.fit.losses import Objective
 from aspectra.training.fit.opinion_losses import OpinionObjective
 from aspectra.training.fit.setup import Setup
@@ -25,8 +25,8 @@ _STEPS_BETWEEN_DESCRIPTIONS = 50
 
 def fit(setup: Setup, accelerator: Accelerator, checkpoint: Checkpoint, monitor: Monitor) -> Fitted:
     network = setup.network.to(accelerator.device)
-    if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
-        setup.use_plain_attention()  # the fused kind is slower there
+    if wants_plain_attention(accelerator):
+        setup.use_plain_attention()
     objective, extras = _objective(setup)
 
     def before_step(step: int, total: int) -> None:

@@ -36,6 +36,11 @@ def make_accelerator(settings: TrainingSettings) -> Accelerator:
     return Accelerator(mixed_precision=precision_of(settings), kwargs_handlers=[parallel])
 
 
+def wants_plain_attention(accelerator: Accelerator) -> bool:
+    """On a processor in half precision, the fused kind is slower."""
+    return bool(accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16")
+
+
 class _Silent(Monitor):
     def warn(self, message: str) -> None:
         pass
