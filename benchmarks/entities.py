@@ -1,6 +1,5 @@
-"""Measure what the knowledge graph does, by training small models with and without it.
+"""Measure what the gate catches, and what entities cost the single-pass model.
 
-    python benchmarks/entities.py ablation GRAPH WORK [VARIANT...]
     python benchmarks/entities.py gate GRAPH WORK
     python benchmarks/entities.py cost GRAPH WORK
     python benchmarks/entities.py tables
@@ -11,13 +10,12 @@ to benchmarks/results/entities.jsonl, from which `tables` prints those in docs/a
 
 import argparse
 import random
-from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 from unittest.mock import patch
 
-from runs import record, recorded, trained
+from runs import percent, record, recorded, trained
 
 from aspectra import Analyzer, Opinion
 from aspectra.corpora.benchmarks import load_corpus
@@ -29,13 +27,6 @@ from aspectra.training.recipe import Recipe
 
 LAPTOPS, RESTAURANTS = "semeval-2014-laptops", "semeval-2014-restaurants"
 SEEDS = range(3)
-VARIANTS = {
-    "text": None,
-    "graph": {},
-    "shuffled": {"graph.shuffle": True},
-    "conditioned": {"graph.conditioned": True},
-}
-SEEN = {"all": (0, 10**6), "0": (0, 0), "1-20": (1, 20), "0-20": (0, 20), "21+": (21, 10**6)}
 # A fifth of the linked terms have only one sense, so this swaps a tenth of all links.
 SWAPPED_SHARE = 0.125
 TEST_DRAWS = range(3)
@@ -49,35 +40,6 @@ def answers(model: Path, examples: list[Any]) -> list[tuple[Opinion, bool]]:
             [opinion] = analyzer.classify(example.text, [span]).opinions
             found.append((opinion, opinion.polarity == gold))
     return found
-
-
-def percent(flags: list[bool]) -> float:
-    return round(100 * mean(flags), 2)
-
-
-def ablation(graph: str, work: Path, variants: list[str]) -> None:
-    [split], _ = split_corpora(Recipe.model_validate({"corpora": [{"labels": LAPTOPS}]}))
-    seen = Counter(o.aspect.text.lower() for e in split.training for o in e.opinions if o.aspect)
-    for seed in SEEDS:
-        for name in variants or VARIANTS:
-            changes = VARIANTS[name]
-            recipe = "bert-pair" if changes is None else "ar-bert"
-            changes = {} if changes is None else changes | {"graph.folder": graph}
-            folder = work / f"pair-{name}-{seed}"
-            model = trained(folder, recipe, LAPTOPS, changes | {"training.seed": seed})
-            groups = defaultdict(list)
-            for opinion, right in answers(model, load_corpus(LAPTOPS, split="test").examples):
-                for group, (fewest, most) in SEEN.items():
-                    if fewest <= seen[opinion.aspect.text.lower()] <= most:
-                        groups[group].append(right)
-            record(
-                "entities",
-                {"experiment": "ablation", "variant": name, "seed": seed},
-                {
-                    "accuracy": {group: percent(groups[group]) for group in SEEN},
-                    "terms": {group: len(groups[group]) for group in SEEN},
-                },
-            )
 
 
 class Swapper:
@@ -151,9 +113,6 @@ def tables() -> None:
     def spread(values: list[float]) -> str:
         return f"{mean(values):.1f} ± {stdev(values):.1f}"
 
-    for name in VARIANTS:
-        runs = [x for x in lines if x["experiment"] == "ablation" and x["variant"] == name]
-        print("|", name, *(f"| {spread([x['accuracy'][g] for x in runs])}" for g in SEEN), "|")
     for name in ("text", "graph"):
         runs = [x for x in lines if x["experiment"] == "cost" and x["variant"] == name]
         print("|", name, "|", spread([x["accuracy"] for x in runs]), "|")
@@ -161,7 +120,7 @@ def tables() -> None:
 
 
 def main() -> None:
-    experiments = {"ablation": ablation, "gate": gate, "cost": cost}
+    experiments = {"gate": gate, "cost": cost}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("tables")

@@ -9,9 +9,11 @@ from typing import Any
 
 PUBLISHED = tomllib.loads((Path(__file__).parent / "published.toml").read_text())
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
-ADAPTED, ADAPTED_LONGER = f"{BERT}, adapted", f"{BERT}, adapted longer"
-# Reviews to adapt on. The larger number takes under an hour on one core.
-ADAPTATION_REVIEWS = {ADAPTED: 3500, ADAPTED_LONGER: 7000}
+ROBERTA = "FacebookAI/roberta-base"
+ADAPTED, ADAPTED_ROBERTA = f"{BERT}, adapted", f"{ROBERTA}, adapted"
+ADAPTATION_REVIEWS = 3500
+# spaCy's word vectors. The smaller package has 20,000, and a rarer word shares its nearest one's.
+VECTORS = "spacy/en_core_web_md", "spacy/en_core_web_lg"
 CATEGORY_SETS = PUBLISHED["hier-gcn"]["columns"][:4]
 TERM_SETS = LAPTOPS, RESTAURANTS, TWITTER = PUBLISHED["ar-bert"]["columns"]
 MORE_TESTS = {"semeval-2015-restaurants": PUBLISHED["hier-gcn"]["columns"][4:]}
@@ -29,8 +31,13 @@ _NARROW = {
 }
 # As in the papers. On validation data, int8 costs BERT-base about a point.
 _FLOATS = {"export.int8": False}
-# The batch and epochs that BERT's authors advise for a small set, and a rate for a new head.
-_SMALL_SET = {"training.batch_size": 16, "training.epochs": 4, "training.head_rate": 3e-4}
+# The usual settings for fine-tuning on SemEval, as in ABSA-PyTorch. Nothing is frozen.
+_USUAL = {
+    "training.batch_size": 16,
+    "training.epochs": 4,
+    "training.rate": 2e-5,
+    "training.head_rate": 2e-5,
+}
 
 
 @dataclass(frozen=True)
@@ -66,8 +73,8 @@ def on_two_cores() -> Iterator[Run]:
             yield Run(system, labels, MINILM, changes)
     for system in PUBLISHED["ar-bert"]["rows"]:
         if "tnet" in system:
-            changes = {"training.epochs": 40}
-        elif re.match(r"sdgcn|ar-bert-s\b", system):
+            continue
+        if re.match(r"sdgcn|ar-bert-s\b", system):
             changes = {"training.epochs": 15}
         else:
             changes = _NARROW | {"adapted": False, "training.epochs": 5}
@@ -79,9 +86,14 @@ def on_two_cores() -> Iterator[Run]:
     fewer = {"training.freeze_word_embeddings": True, "training.epochs": 12}
     yield Run("hier-gcn", CATEGORY_SETS[0], BERT, fewer)
     yield Run("sdgcn", LAPTOPS, BERT, _FLOATS | {"training.epochs": 15})
-    for system in ("bert-ada", "ar-bert-idd"):
-        yield Run(system, LAPTOPS, ADAPTED, _FLOATS)
-        yield Run(system, LAPTOPS, ADAPTED_LONGER, _FLOATS | _SMALL_SET)
+    yield Run("bert-pair", LAPTOPS, BERT, _FLOATS | _USUAL)
+    yield Run("bert-ada", LAPTOPS, ADAPTED, _FLOATS | _USUAL)
+    yield Run("bert-pair", LAPTOPS, ROBERTA, _FLOATS | _USUAL)
+    yield Run("ar-bert-idd", LAPTOPS, ADAPTED_ROBERTA, _FLOATS | _USUAL)
+    yield Run("tnet", LAPTOPS, MINILM, {"training.epochs": 40})
+    for vectors in VECTORS:
+        for system in ("tnet", "tnet-att", "ar-tnet-idd"):
+            yield Run(system, LAPTOPS, vectors, _FLOATS | {"training.epochs": 40})
 
 
 def in_full(seeds: int) -> Iterator[Run]:

@@ -1,10 +1,20 @@
 """What the benchmarks that train have in common: a model made once, and a line for each result."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+import torch
+
 from aspectra.cli.console import ConsoleMonitor
+from aspectra.model.entity_table import Gate
+from aspectra.opinions import Example
+from aspectra.training.data.validation_sets import ValidationSet
+from aspectra.training.fit.loop import precision_of
+from aspectra.training.fit.setup import Setup
+from aspectra.training.fit.validation import validate
 from aspectra.training.recipe import load_recipe
 from aspectra.training.run import run
 
@@ -29,6 +39,17 @@ def trained(folder: Path, recipe: str, labels: str, changes: dict[str, Any]) -> 
         settings = load_recipe(recipe, SMALL | data | changes)
         run(settings, folder, ConsoleMonitor(), keep_checkpoint=True)
     return folder
+
+
+def right_terms(setup: Setup, examples: list[Example], gate: Gate | None = None) -> list[bool]:
+    """Whether the network in training is right about each given term."""
+    with torch.autocast("cpu", enabled=precision_of(setup.recipe.training) == "bf16"):
+        [(_, found)] = validate(setup, gate, [ValidationSet("", None, examples)])
+    return found.right_terms()
+
+
+def percent(flags: Iterable[bool]) -> float:
+    return round(100 * fmean(flags), 2)
 
 
 def record(name: str, key: dict[str, Any], figures: dict[str, Any]) -> None:
