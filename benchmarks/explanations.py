@@ -17,8 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from entities import LAPTOPS, RESTAURANTS, answers, percent
-from runs import record, trained
+from entities import LAPTOPS, RESTAURANTS, answers
+from runs import percent, record, trained
 
 from aspectra import evaluate
 from aspectra.analysis.decoding.opinions import make_decoder
