@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from aspectra.corpora.benchmarks import load_corpus
@@ -31,9 +32,13 @@ _BY_SENTENCE: _Grid = {
     "none": (-3.0, -1.5, 0.0, 1.5),
     "polarity": (0.0, 0.3, 0.6),
 }
-# Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count. A
-# small validation set has too few opinion-free sentences to find a floor; large ones choose this.
+# Where a benchmark scores sentences, Hier-GCN was taught by the very labels that count.
 _FROM_SENTENCES = {"sentence": 1.0, "floor": 0.35, "implied": 0.7, "polarity": 0.3}
+# From no Hier-GCN at all, a search by one setting at a time ends in a worse corner of the grid.
+_FROM_REVIEWS = {"sentence": 0.5, "floor": 0.05, "implied": 0.85, "none": 1.5}
+# A floor shows its worth on the texts that hold no opinion. A scheme with fewer than this cannot
+# choose one, and gets the highest: over all the benchmarks' schemes, the score is level there.
+_FEWEST_QUIET = 100
 _OWN: _Grid = {
     "none": (-4.0, -2.5, -1.0, 0.5, 2.0, 3.5, 5.0),
     "spelling": (0.0, 4.0, 7.0, 10.0),
@@ -50,7 +55,7 @@ _TOPICS: _Grid = {"topic_words": (0.0, 0.08, 0.15), "topic_spelling": (2.5, 4.0,
 _WORTH = 0.05
 # One scheme's validation set is small, so more of a gain on it is chance.
 _WORTH_FOR_ONE = 0.5
-# F1 is flat near its peak, and there a missed complaint costs users more than a wrong one.
+# F1 is flat near its peak. There, more complaints are worth finding until as many are wrong.
 _COMPLAINT_WEIGHT = 0.2
 _MOST_UNSEEN = 500
 
@@ -151,12 +156,17 @@ def _decisions(model: Model, sets: Sequence[Stored]) -> Model:
         for each in others
         if any(Layer.CATEGORIES in e.layers for e, _ in each.found)
     }
-    groups = [[name] for name in model.schemes if name in apart]
-    for [name] in groups:
-        model = with_scheme(model, name, **_FROM_SENTENCES)
-    for names in filter(None, [*groups, [name for name in model.schemes if name not in apart]]):
-        own = [each for each in sets if each.held_out.scheme in names]
-        model = _climb(model, _BY_SENTENCE, lambda m, own=own: _categories(m, own), names)  # type: ignore[misc]
+    for name in filter(apart.__contains__, list(model.schemes)):
+        own = [each for each in sets if each.held_out.scheme == name]
+        grid, model = dict(_BY_SENTENCE), with_scheme(model, name, **_FROM_SENTENCES)
+        if sum(len(each.left_alone()) for each in _found(model, own)) < _FEWEST_QUIET:
+            model = with_scheme(model, name, floor=max(grid.pop("floor")))
+        model = _climb(model, grid, partial(_categories, sets=own), [name])
+    if shared := [name for name in model.schemes if name not in apart]:
+        own = [each for each in sets if each.held_out.scheme in shared]
+        for name in shared:
+            model = with_scheme(model, name, **_FROM_REVIEWS)
+        model = _climb(model, _BY_SENTENCE, partial(_categories, sets=own), shared)
     return model
 
 
@@ -185,7 +195,8 @@ def _feedback(model: Model, sets: Sequence[Stored]) -> dict[str, float]:
 
 def _review_score(model: Model, sets: Sequence[Stored]) -> float:
     scores = _feedback(model, sets)
-    return scores["f1"] + _COMPLAINT_WEIGHT * scores["complaints_found"]
+    complaints = min(scores["complaints_found"], scores["complaints_right"])
+    return scores["f1"] + _COMPLAINT_WEIGHT * complaints
 
 
 def _categories(model: Model, sets: Sequence[Stored]) -> float:
