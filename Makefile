@@ -21,13 +21,23 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Retrains the bundled model in place. REVIEWS is a folder of unlabelled reviews, and the feedback
-# corpora lie beside ASPECTRA_DATA.
-model: build/bundled build/feedback-graph
-	ln -sfn $(abspath $(REVIEWS)) build/reviews
-	$(BIN)/python scripts/restore_labels.py $(REVIEWS) build/sentences
-	$(BIN)/aspectra train --recipe default --graph build/feedback-graph -o build/default --keep-checkpoint
-	rm -r src/aspectra/bundled && cp -r build/default src/aspectra/bundled
+# Retrains both bundled models in place. REVIEWS is a folder of unlabelled reviews, and the feedback
+# corpora lie beside ASPECTRA_DATA. A stage that is in build/ already is not run again.
+model: build/default build/fast
+	rm -r src/aspectra/bundled
+	cp -r build/default src/aspectra/bundled
+	cp -r build/fast src/aspectra/bundled/fast
+
+FEEDBACK = $(BIN)/aspectra train --graph build/feedback-graph --keep-checkpoint
+build/fast: | build/default
+	$(FEEDBACK) --recipe fast -o $@
+
+build/default: | build/bundled build/feedback-graph build/sentences
+	$(FEEDBACK) --recipe default -o $@
+
+build/sentences: | $(VENV)/.dev
+	mkdir -p build && ln -sfn $(abspath $(REVIEWS)) build/reviews
+	$(BIN)/python scripts/restore_labels.py $(REVIEWS) $@
 
 NAMED = $(addprefix feedback-,airlines apps banks beauty clothing electronics healthcare hotels \
 	insurers made-up products restaurants saas shoes shops telecoms workplaces) \

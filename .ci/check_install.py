@@ -25,6 +25,11 @@ with open(reviews, encoding="utf-8", newline="") as file:
 found = {(o["category"], o["polarity"]) for result in results for o in result["opinions"]}
 assert {("FOOD#QUALITY", "positive"), ("SERVICE#GENERAL", "negative")} <= found
 
+subprocess.run([command, "analyze", reviews, "--model", "fast", "-o", "fast.jsonl"], check=True)
+assert json.loads(Path("fast.jsonl").read_text("utf-8").splitlines()[0])["model"].startswith(
+    "fast@"
+)
+
 subprocess.run([command, "report", "out.jsonl", "-o", "out.html", "--by", "branch"], check=True)
 assert "What to fix first" in Path("out.html").read_text("utf-8")
 

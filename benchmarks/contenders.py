@@ -23,10 +23,10 @@ System = Callable[[list[str]], int]
 Labelled = list[tuple[str, list[tuple[int, int, str]]]]
 
 
-def aspectra(folder: Path, scheme: str) -> System:
+def aspectra(folder: Path, scheme: str, model: str | None = None) -> System:
     from aspectra import Analyzer
 
-    analyzer = Analyzer.load(categories=scheme, threads=THREADS)
+    analyzer = Analyzer.load(model, categories=scheme, threads=THREADS)
     return lambda texts: sum(
         len({opinion.aspect for opinion in analysis.opinions} - {None})
         for analysis in analyzer.analyze_many(texts)
@@ -185,6 +185,7 @@ def prepare_pyabsa(folder: Path, labelled: Labelled) -> None:
 
 SYSTEMS: dict[str, Callable[[Path], System]] = {
     "aspectra": partial(aspectra, scheme="restaurants"),
+    "fast": partial(aspectra, scheme="restaurants", model="fast"),
     "laptop-scheme": partial(aspectra, scheme="laptops"),
     "file-to-file": file_to_file,
     "own-encoder": own_encoder,

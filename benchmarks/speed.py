@@ -32,7 +32,7 @@ PEERS = {"setfit": ["setfit[absa]==1.2.0"], "pyabsa": ["pyabsa==2.4.2", "update-
 # The peers are so slow that they get only every nth text, in fewer rounds.
 STRIDES = {"setfit": 4, "pyabsa": 8}
 # The others get a review's sentences, since they would cut a long text short.
-TAKE_REVIEWS = ("aspectra", "laptop-scheme", "file-to-file")
+TAKE_REVIEWS = ("aspectra", "fast", "laptop-scheme", "file-to-file")
 ONE_REVIEW = "Great pizza and fair prices. But we waited an hour, and the waiter never said sorry."
 
 

@@ -12,7 +12,7 @@ from helpers import json_lines
 
 
 def test_size():
-    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 45_000_000
+    assert sum(file.stat().st_size for file in BUNDLED.glob("*.*")) <= 45_000_000
 
 
 @pytest.mark.parametrize(

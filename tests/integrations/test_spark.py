@@ -110,6 +110,11 @@ def test_a_model_and_categories_that_only_the_driver_has(reviews, tmp_path):
     assert said[3][0]["explanation"]
 
 
+def test_the_fast_model_is_opened_from_each_executors_own_package(reviews):
+    found = add_opinions(reviews.where("id = 0"), "the.text", model="fast").first().asDict(True)
+    assert found["opinions"] == expected(Analyzer.load("fast"))[0]
+
+
 def test_auto_samples_the_frame_and_a_filter_does_not_run_the_model_twice(reviews, capsys):
     found = add_opinions(reviews.where("id = 0"), "the.text", categories="auto")
     complaints = found.selectExpr("inline(opinions)").where("polarity = 'negative'")

@@ -76,10 +76,10 @@ class Analyzer:
         threads: int | None = None,
         device: str = "cpu",
     ) -> Self:
-        """Open the bundled model, a model folder, or a Hugging Face id.
+        """Open a bundled model, a model folder, or a Hugging Face id.
 
         Args:
-            model: A folder or an id. By default, the bundled model.
+            model: "fast", a folder or an id. By default, the more accurate bundled model.
             categories: A scheme's name, a list of your own categories, a mapping of them to
                 descriptions, a codebook as a mapping, or a file of any of these.
             linker: "offline", or "wikifier" or "spotlight", which send sentences to that service.

@@ -10,7 +10,9 @@ from aspectra.errors import InputError
 
 ModelOption = Annotated[
     str | None,
-    typer.Option(metavar="M", help="A model folder or Hugging Face id. Default: the bundled one."),
+    typer.Option(
+        metavar="M", help="fast, a model folder or a Hugging Face id. Default: the bundled model."
+    ),
 ]
 DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where the encoder runs.")]
 ThreadsOption = Annotated[

@@ -45,7 +45,7 @@ def evaluate(
 
     Args:
         labels: A file or a name, with ":dev" or the like after it for another split.
-        model: A model folder or a Hugging Face id. By default, the bundled model.
+        model: "fast", a model folder or a Hugging Face id. By default, the bundled model.
         against: Another model, to compare with example by example.
         categories: As for `Analyzer.load`.
         explain: Also measure how faithful the explanations are.

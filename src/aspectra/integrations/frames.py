@@ -33,7 +33,7 @@ def analyze_column(
 
     Args:
         column: A pandas or Polars Series of texts. The result is a frame of the same library.
-        model: A model folder or a Hugging Face id. By default, the bundled model.
+        model: "fast", a model folder or a Hugging Face id. By default, the bundled model.
         categories: As for `Analyzer.load`, or "auto" to pick a scheme by the first texts.
         explain: Add the words and entities behind each opinion.
         min_confidence: Leave out opinions that are less sure than this, from 0 to 1.

@@ -19,7 +19,7 @@ from aspectra.errors import (
     did_you_mean,
     require_extra,
 )
-from aspectra.model.folder import BUNDLED, load_model, locate_model
+from aspectra.model.folder import NAMED, load_model, locate_model
 from aspectra.model.guess_scheme import guess_scheme
 from aspectra.model.manifest import MANIFEST
 from aspectra.model.model import Model, Scheme
@@ -60,7 +60,7 @@ def add_opinions(
         frame: A Spark DataFrame.
         text_column: The name of its column of texts.
         output_column: The name for the opinions.
-        model: A model folder on the driver, or a Hugging Face id. By default, the bundled model.
+        model: "fast", a folder on the driver, or a Hugging Face id. By default, the bundled model.
         categories: As for `Analyzer.load`, or "auto" to pick a scheme by the first texts.
         explain: Add the words and entities behind each opinion.
         min_confidence: Leave out opinions that are less sure than this, from 0 to 1.
@@ -73,7 +73,7 @@ def add_opinions(
     check_confidence(min_confidence)
     error, both = f"{output_column}_error", "__aspectra"
     texts = _text_column(frame, text_column, new=[output_column, error])
-    folder, _ = locate_model(model)
+    folder, name = locate_model(model)
     loaded = load_model(folder)
     if is_auto(categories):
         sample = frame.where(texts.isNotNull()).select(texts).take(SAMPLE_SIZE)
@@ -82,8 +82,8 @@ def add_opinions(
         scheme = resolve_scheme(loaded, categories)
     pipeline = Pipeline(loaded, scheme, 1, explain)
     pipeline.check_ability(classify=False)
-    archive = None if folder == BUNDLED else _ship(frame.sparkSession, folder, loaded)
-    order = _Order(archive, loaded.checksum, pipeline.scheme, explain, min_confidence)
+    source = name if folder in NAMED.values() else _ship(frame.sparkSession, folder, loaded)
+    order = _Order(source, loaded.checksum, pipeline.scheme, explain, min_confidence)
 
     def analyse(batches: Iterator[pandas.Series]) -> Iterator[pandas.DataFrame]:
         for batch in batches:
@@ -144,7 +144,7 @@ def _staging() -> Path:
 class _Order:
     """What a task needs to know. The driver has resolved the scheme, since it may be in a file."""
 
-    archive: str | None
+    source: str  # the name of a model in the package, or of an archive
     checksum: str
     scheme: Scheme | None
     explain: bool
@@ -154,7 +154,7 @@ class _Order:
         from pyspark import TaskContext
 
         task = TaskContext.get()
-        model = _worker_model(self.archive, self.checksum)
+        model = _worker_model(self.source, self.checksum)
         pipeline = Pipeline(model, self.scheme, int(task.cpus()) if task else 1, self.explain)
         results = pipeline.run(Request(text or "") for text in texts)
         for text, found in zip(texts, results, strict=True):
@@ -164,11 +164,11 @@ class _Order:
 
 
 @cache
-def _worker_model(archive: str | None, checksum: str) -> Model:
+def _worker_model(source: str, checksum: str) -> Model:
     """Spark keeps a Python worker between tasks, so each loads a model once."""
     from pyspark import SparkFiles
 
-    model = load_model(archive and Path(SparkFiles.get(archive)))
+    model = load_model(NAMED.get(source) or Path(SparkFiles.get(source)))
     if model.checksum != checksum:
         raise ModelError(
             "A worker's bundled model is not the driver's. Install one version of Aspectra on all."

@@ -60,7 +60,7 @@ def analyze_file(
         limit: Take only this many records.
         min_confidence: Leave out opinions that are less sure than this, from 0 to 1.
         drop_duplicates: Leave repeated texts out of the totals.
-        model: A model folder or a Hugging Face id. By default, the bundled model.
+        model: "fast", a model folder or a Hugging Face id. By default, the bundled model.
         categories: As for `Analyzer.load`. "auto" picks a scheme by the first texts.
         explain: Add the words and entities behind each opinion.
         linker: "offline", or "wikifier" or "spotlight", which send sentences to that service.

@@ -44,7 +44,7 @@ def discover(
         sheet: A workbook's sheet, by name or by number from 1.
         encoding: The file's encoding. By default it is detected.
         limit: Take only this many records. Of more than 4,000 texts, a sample is read.
-        model: A model folder or a Hugging Face id. By default, the bundled model.
+        model: "fast", a model folder or a Hugging Face id. By default, the bundled model.
         threads: The number of workers. By default, one for each core.
         device: "cpu", "cuda", or one such as "cuda:1".
         monitor: Is given the notes, warnings and progress. By default they are logged.

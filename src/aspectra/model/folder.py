@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from aspectra.arrays import Floats, Int8Rows
-from aspectra.errors import AspectraError, ModelError
+from aspectra.errors import AspectraError, ModelError, did_you_mean
 from aspectra.graph.linking.web import open_service
 from aspectra.model.entity_table import pack_entities, unpack_entities
 from aspectra.model.hub import download_model, hub_id
@@ -26,6 +26,8 @@ from aspectra.system.paths import StrPath
 from aspectra.text.segmenter import Segmenter
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
+# The models in the package. A folder of one of these names in the working directory wins.
+NAMED = {"bundled": BUNDLED, "fast": BUNDLED / "fast"}
 TOKENIZER = "tokenizer.json"
 _SCHEMES = "schemes.npz"
 _SCHEME_ARRAYS = ("queries", "adjacency", "places")
@@ -35,11 +37,15 @@ _CARD = "README.md"
 
 
 def model_folder(name: StrPath) -> Path | None:
-    """The folder, if `name` is "bundled" or a model's."""
+    """The folder, if `name` is one of `NAMED` or a model's."""
     folder = Path(name).expanduser()
-    if name == "bundled" and not folder.is_dir():
-        return BUNDLED
+    if isinstance(name, str) and name in NAMED and not folder.is_dir():
+        return NAMED[name]
     return folder if os.path.isfile(folder / MANIFEST) else None
+
+
+def is_default(model: Model) -> bool:
+    return model.name.startswith(f"{BUNDLED.name}@")
 
 
 def locate_model(location: StrPath | None) -> tuple[Path, str]:
@@ -55,9 +61,8 @@ def load_model(
 ) -> Model:
     """Open a model, by default the bundled one, checking every file against its checksum."""
     folder, title = locate_model(location)
-    remedy = (
-        "Install Aspectra again." if folder == BUNDLED else "Copy the folder again, or retrain."
-    )
+    packaged = folder in NAMED.values()
+    remedy = "Install Aspectra again." if packaged else "Copy the folder again, or retrain."
 
     def damaged(cause: str) -> ModelError:
         return ModelError(f"The model in {folder} is damaged: {cause}. {remedy}")
@@ -75,7 +80,8 @@ def load_model(
         return content
 
     if not os.path.isdir(folder):
-        raise ModelError(f"There is no model folder {folder}. Check the path.")
+        hint = did_you_mean(str(folder), NAMED)
+        raise ModelError(f"There is no model folder {folder}. Check the path.{hint}")
     if not os.path.exists(folder / MANIFEST):
         raise ModelError(
             f"{folder} has no {MANIFEST}, so it is not a model folder, or not all of one. "

@@ -40,7 +40,7 @@ def serve(
     Args:
         host: The address to listen on.
         port: The port; 0 takes any free one.
-        model: A model's name, folder or Hugging Face id. The default is the bundled one.
+        model: "fast", a model folder or a Hugging Face id. By default, the bundled model.
         categories: For the requests that name none.
         api_key: What each request to /v1/ must carry. The default is ASPECTRA_API_KEY.
         threads: How many workers all requests share. The default is one for each core.
