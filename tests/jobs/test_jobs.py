@@ -3,6 +3,7 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -303,8 +304,11 @@ def test_a_killed_command_carries_on(tmp_path, name, status):
     path = source(tmp_path, *(f"{i} {GOOD}" for i in range(2000)))
     arguments = ["analyze", path, "-o", tmp_path / "out.jsonl", "--model", TINY_MODEL]
     journal = tmp_path / "out.jsonl.aspectra-partial/journal.sqlite"
+    # A quick machine would end the job before it first saves its work.
+    eager = "import runpy, aspectra.jobs.journal as j; j._COMMIT_SECONDS = 0.02; "
+    command = [sys.executable, "-c", eager + "runpy.run_module('aspectra', run_name='__main__')"]
     with subprocess.Popen(
-        [*COMMAND, *arguments], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        [*command, *arguments], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as job:
         while job.poll() is None and not (journal.exists() and journal.stat().st_size > 50_000):
             time.sleep(0.01)
