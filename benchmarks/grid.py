@@ -21,6 +21,8 @@ VARIANTS = {
     "hier-gcn, 1 layer": {"categories.layers": 1},
     "hier-gcn, 3 layers": {"categories.layers": 3},
     "tnet, AS": {"tnet.transform": "AS"},
+    # With the paper's settings, the validation score falls after fifteen epochs.
+    "tnet, regularised": {"training.dropout": 0.5, "data.validation_share": 0.1},
 }
 # A narrow encoder, and heads that start from nothing, need higher rates than BERT's.
 _NARROW = {
@@ -94,6 +96,7 @@ def on_two_cores() -> Iterator[Run]:
     for vectors in VECTORS:
         for system in ("tnet", "tnet-att", "ar-tnet-idd"):
             yield Run(system, LAPTOPS, vectors, _FLOATS | {"training.epochs": 40})
+    yield Run("tnet, regularised", LAPTOPS, VECTORS[1], _FLOATS | {"training.epochs": 40})
 
 
 def in_full(seeds: int) -> Iterator[Run]:
