@@ -56,7 +56,7 @@ def table() -> None:
     figures = {
         "entities": len(load_model(folder).entities.lexicon.ids),
         "table_mb": round((folder / "entities.npz").stat().st_size / 1e6, 1),
-        "folder_mb": round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6, 1),
+        "folder_mb": round(sum(file.stat().st_size for file in folder.glob("*.*")) / 1e6, 1),
     }
     for labels in (LAPTOPS, RESTAURANTS):
         found = answers(folder, load_corpus(labels, split="test").examples)
@@ -105,6 +105,8 @@ def speed() -> None:
             "concepts": partial(with_baseline, model, scheme, read_concepts),
             "leave one out": partial(with_baseline, model, scheme, leave_one_out),
         }
+        # The language identifier is loaded for the first doubtful text, whichever way meets it.
+        analyse(plain, "Das Essen war leider kalt.")
         seconds, order = dict.fromkeys(ways, 0.0), list(ways)
         for example in load_corpus(labels, split="test").examples[::4]:
             order = [*order[1:], order[0]]

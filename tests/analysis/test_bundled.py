@@ -16,7 +16,7 @@ def test_size():
 
 
 @pytest.mark.parametrize(
-    ("domain", "accuracy", "f1"), [("laptops", 80.5, 62.3), ("restaurants", 86.5, 76.5)]
+    ("domain", "accuracy", "f1"), [("laptops", 81.5, 68), ("restaurants", 87.5, 77.5)]
 )
 def test_term_scores(benchmarks, domain, accuracy, f1):
     result = evaluate(f"semeval-2014-{domain}", categories=domain)
@@ -25,7 +25,7 @@ def test_term_scores(benchmarks, domain, accuracy, f1):
     assert max(result.calibration_error[kind] for kind in ("named", "term")) < 0.07
 
 
-@pytest.mark.parametrize(("domain", "f1"), [("laptops", 54.15), ("restaurants", 71.2)])
+@pytest.mark.parametrize(("domain", "f1"), [("laptops", 55.5), ("restaurants", 76.5)])
 def test_category_scores(benchmarks, domain, f1):
     result = evaluate(f"semeval-2016-{domain}")
     assert result.scheme == domain
@@ -76,6 +76,24 @@ def test_feedback_scores(real_data):
     assert result.feedback.complaints.precision >= 75
     assert result.feedback.requests.f1 >= 78
     assert result.feedback.topics.f1 >= 46
+    assert result.calibration_error["opinion"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("domain", "accuracy", "terms", "categories"),
+    [("laptops", 80, 66.5, 55.5), ("restaurants", 86.5, 76.5, 75.5)],
+)
+def test_the_fast_models_scores(benchmarks, domain, accuracy, terms, categories):
+    result = evaluate(f"semeval-2014-{domain}", model="fast", categories=domain)
+    assert result.given_terms.accuracy >= accuracy
+    assert result.terms_with_polarity.f1 >= terms
+    assert evaluate(f"semeval-2016-{domain}", model="fast").categories.f1 >= categories
+
+
+def test_the_fast_models_feedback_scores(real_data):
+    result = evaluate("feedback", model="fast")
+    assert result.feedback.opinions.f1 >= 76.5
+    assert result.feedback.topics.f1 >= 47
     assert result.calibration_error["opinion"] < 0.05
 
 

@@ -8,7 +8,7 @@ from aspectra.jobs import forecast
 
 from helpers import Notes
 
-FAST = " With --model fast it takes half as long, and is a little less accurate."
+FAST = " With --model fast it is nearly twice as quick, and a bit less accurate."
 
 
 def told(monkeypatch, total, model, saved=0):

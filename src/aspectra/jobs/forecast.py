@@ -28,7 +28,7 @@ class Forecast:
         if seconds > _WORTH_TELLING:
             line = f"Analysing {self._total:,} texts will take about {_roughly(seconds)}."
             if seconds > _WORTH_HURRYING and is_default(self._model):
-                line += " With --model fast it takes half as long, and is a little less accurate."
+                line += " With --model fast it is nearly twice as quick, and a bit less accurate."
             self._monitor.note(line)
 
 
