@@ -26,9 +26,8 @@ found = {(o["category"], o["polarity"]) for result in results for o in result["o
 assert {("FOOD#QUALITY", "positive"), ("SERVICE#GENERAL", "negative")} <= found
 
 subprocess.run([command, "analyze", reviews, "--model", "fast", "-o", "fast.jsonl"], check=True)
-assert json.loads(Path("fast.jsonl").read_text("utf-8").splitlines()[0])["model"].startswith(
-    "fast@"
-)
+first = json.loads(Path("fast.jsonl").read_text("utf-8").splitlines()[0])
+assert first["source"]["model"].startswith("fast@")
 
 subprocess.run([command, "report", "out.jsonl", "-o", "out.html", "--by", "branch"], check=True)
 assert "What to fix first" in Path("out.html").read_text("utf-8")
