@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runs import SMALL, percent, record, recorded, right_terms
+from runs import SMALL, is_recorded, percent, record, recorded, right_terms
 
 from aspectra.cli.console import ConsoleMonitor
 from aspectra.corpora.benchmarks import load_corpus
@@ -92,7 +92,7 @@ def run(options: argparse.Namespace) -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     for setting, seed, arm in itertools.product(options.settings or SETTINGS, SEEDS, ARMS):
         key = {"setting": setting, "arm": arm, "seed": seed}
-        if not any(key.items() <= line.items() for line in recorded("graph_worth")):
+        if not is_recorded("graph_worth", key):
             marks = answers(setting, arm, seed, options)
             accuracy = percent(mark == "1" for mark in marks if mark != "-")
             record("graph_worth", key, {"accuracy": accuracy, "answers": marks})

@@ -34,7 +34,7 @@ from grid import (
     in_full,
     on_two_cores,
 )
-from runs import percent, record, recorded, right_terms
+from runs import is_recorded, percent, record, recorded, right_terms
 from spacy.vocab import Vocab
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
@@ -144,7 +144,7 @@ def carry_out(run: Run, options: argparse.Namespace) -> None:
 def run_grid(options: argparse.Namespace) -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     for run in in_full(options.full) if options.full else on_two_cores():
-        done = any(run.key().items() <= line.items() for line in recorded("papers"))
+        done = is_recorded("papers", run.key())
         if not done and re.search(options.only, f"{run.system} {run.labels} {run.encoder}"):
             carry_out(run, options)
             write_tables(options)

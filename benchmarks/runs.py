@@ -9,7 +9,6 @@ from typing import Any
 import torch
 
 from aspectra.cli.console import ConsoleMonitor
-from aspectra.model.entity_table import Gate
 from aspectra.opinions import Example
 from aspectra.training.data.validation_sets import ValidationSet
 from aspectra.training.fit.loop import precision_of
@@ -41,10 +40,10 @@ def trained(folder: Path, recipe: str, labels: str, changes: dict[str, Any]) -> 
     return folder
 
 
-def right_terms(setup: Setup, examples: list[Example], gate: Gate | None = None) -> list[bool]:
+def right_terms(setup: Setup, examples: list[Example]) -> list[bool]:
     """Whether the network in training is right about each given term."""
     with torch.autocast("cpu", enabled=precision_of(setup.recipe.training) == "bf16"):
-        [(_, found)] = validate(setup, gate, [ValidationSet("", None, examples)])
+        [(_, found)] = validate(setup, sets=[ValidationSet("", None, examples)])
     return found.right_terms()
 
 
@@ -58,6 +57,10 @@ def record(name: str, key: dict[str, Any], figures: dict[str, Any]) -> None:
     lines.append(key | figures)
     print(json.dumps(lines[-1]))
     (RESULTS / f"{name}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def is_recorded(name: str, key: dict[str, Any]) -> bool:
+    return any(key.items() <= line.items() for line in recorded(name))
 
 
 def recorded(name: str) -> list[dict[str, Any]]:
